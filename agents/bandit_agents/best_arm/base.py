@@ -1,0 +1,72 @@
+"""What the best-arm policies share: a record of the pulls, and when to name an answer."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bandit_agents.agent import Agent
+from bandit_envs.best_arm.rules import ArmProblem
+from bandit_envs.core.kernels import outlined
+
+
+class ArmAgent(Agent):
+    """A rule for sampling: `clear`, `pick` and `observe`.
+
+    Under `stopping="agent"` it names the leader once the likelihood ratio test passes.
+    """
+
+    plays = (ArmProblem,)
+    #: Whether it pulls every arm once, in random order, before `pick` is asked.
+    tries_all: ClassVar[bool] = False
+
+    def __init__(self, env: Any, seed: int | None = None) -> None:
+        super().__init__(env, seed)
+        problem = self.problem_in(env)
+        self.n, self.names_answer = problem.arms.count, problem.agent_stops
+        self.evidence = problem.evidence  # its settings, and no episode's results
+        self.order = np.zeros(self.n, np.int64)
+        self.n_tried = 0
+
+    def start(self) -> None:
+        self.evidence.clear()
+        self.stream.permute(self.order)
+        self.n_tried = 0 if self.tries_all else self.n
+        self.clear()
+
+    def choose(self) -> int:
+        while self.n_tried < self.n:
+            if self.evidence.counts[self.order[self.n_tried]] == 0:
+                return self.order[self.n_tried]
+            self.n_tried += 1
+        arm = self.pick()
+        return self.stop_or_pull(arm) if self.names_answer else arm
+
+    @outlined
+    def stop_or_pull(self, arm: int) -> int:
+        evidence = self.evidence
+        if evidence.is_decisive():
+            return self.n + evidence.leader
+        # Rules that ignore the tolerance would otherwise spend forever on a near-tie.
+        settled = evidence.tolerance > 0 and arm != evidence.leader and evidence.is_ruled_out(arm)
+        return evidence.doubter if settled else arm
+
+    def learn(self, action: int, outcome: float) -> None:
+        if action < self.n:
+            self.evidence.add(action, outcome)
+            self.observe(action, outcome)
+
+    def clear(self) -> None:
+        pass
+
+    def pick(self) -> int:
+        raise NotImplementedError
+
+    def observe(self, arm: int, outcome: float) -> None:
+        pass
+
+
+class RoundRobin(ArmAgent):
+    """Pulls the arms in turn, in a random order."""
+
+    def pick(self) -> int:
+        return self.order[self.evidence.pulls % self.n]

@@ -1,0 +1,178 @@
+"""Top-two rules (Russo 2020; Jourdan et al. 2022), and the Thompson sampling that they mend."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bandit_agents.best_arm.base import ArmAgent
+from bandit_agents.best_arm.sampling import BestArmSampler
+from bandit_envs.best_arm.allocation import FREE, Allocator
+from bandit_envs.best_arm.evidence import Evidence
+from bandit_envs.best_arm.posterior import Posterior
+from bandit_envs.core import checks
+from bandit_envs.core.kernels import Kernel
+from bandit_envs.core.special import log_whole
+from bandit_envs.errors import InputError
+
+_TIE = 1e-6  # integration's error: merits this close, relatively, are equal
+
+
+class FixedBeta(Kernel):
+    def __init__(self, value: float) -> None:
+        self.value = value
+
+    def clear(self) -> None:
+        pass
+
+    def current(self, evidence: Evidence) -> float:
+        return self.value
+
+
+class TunedBeta(Kernel):
+    """The best arm's optimal share if the posterior means were true, renewed as pulls grow by 5%."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.allocator = Allocator(evidence.family, len(evidence.means))
+        self.means = np.zeros(len(evidence.means))
+        self.value, self.due = 0.5, 0
+
+    def clear(self) -> None:
+        self.allocator.clear()
+        self.value, self.due = 0.5, 2 * len(self.means)
+
+    def current(self, evidence: Evidence) -> float:
+        if evidence.pulls >= self.due:
+            family, means, best = evidence.family, self.means, 0
+            for arm in range(len(means)):
+                total, count = evidence.totals[arm], evidence.counts[arm]
+                means[arm] = (total + family.prior_total) / (count + family.prior_count)
+                best = arm if means[arm] > means[best] else best
+            self.allocator.solve(means, FREE, 1e-4)
+            self.value = min(max(self.allocator.shares[best], 0.01), 0.99)
+            self.due = int(1.05 * evidence.pulls) + 1
+        return self.value
+
+
+class TopTwo(ArmAgent):
+    """Pulls its leader with probability `beta`, else its challenger.
+
+    `beta="adaptive"` tunes it on line towards the optimal one.
+    """
+
+    def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
+        super().__init__(env, seed)
+        if isinstance(beta, str) and beta.lower() != "adaptive":
+            raise InputError(f'beta must be a number in (0, 1) or "adaptive", not {beta!r}.')
+        self.beta = (
+            TunedBeta(self.evidence) if isinstance(beta, str) else FixedBeta(checks.number("beta", beta, 0, 1))
+        )
+
+    def clear(self) -> None:
+        self.beta.clear()
+
+    def pick(self) -> int:
+        leader = self.leader()
+        if self.stream.uniform() < self.beta.current(self.evidence):
+            return leader
+        return self.challenger(leader)
+
+    def leader(self) -> int:
+        raise NotImplementedError
+
+    def challenger(self, leader: int) -> int:
+        raise NotImplementedError
+
+
+class TopTwoProbability(TopTwo):
+    """The two arms most likely to be best."""
+
+    by_value: ClassVar[bool] = False
+
+    def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
+        super().__init__(env, beta, seed)
+        self.posterior = Posterior(self.evidence.family, self.n, by_value=self.by_value)
+
+    def clear(self) -> None:
+        self.beta.clear()
+        self.posterior.clear()
+
+    def observe(self, arm: int, outcome: float) -> None:
+        self.posterior.add(arm, outcome)
+
+    def leader(self) -> int:
+        self.posterior.update()
+        return self.most_merit()
+
+    def challenger(self, leader: int) -> int:
+        self.posterior.merits[leader] = -1
+        return self.most_merit()
+
+    def most_merit(self) -> int:
+        top = 0.0
+        for merit in self.posterior.merits:
+            top = max(top, merit)
+        return self.stream.argmax(self.posterior.merits, _TIE * top)
+
+
+class TopTwoValue(TopTwoProbability):
+    """The two arms whose loss would lower the expected best mean the most."""
+
+    by_value = True
+
+    def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
+        super().__init__(env, beta, seed)
+        family = self.evidence.family
+        if not math.isfinite(family.posterior(family.prior_total, family.prior_count).mean()):
+            raise InputError("ttvs needs a prior under which an arm's mean has a finite expectation.")
+
+
+class TopTwoThompson(TopTwo):
+    """The best arm of a posterior draw; then the best of a draw in which that arm is not."""
+
+    def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
+        super().__init__(env, beta, seed)
+        self.sampler = BestArmSampler(self.evidence.family, self.n)
+
+    def clear(self) -> None:
+        self.beta.clear()
+        self.sampler.clear()
+
+    def observe(self, arm: int, outcome: float) -> None:
+        self.sampler.beliefs.add(arm, outcome)
+
+    def leader(self) -> int:
+        return self.sampler.best(self.stream)
+
+    def challenger(self, leader: int) -> int:
+        return self.sampler.best_but(self.stream, leader)
+
+
+class Thompson(TopTwoThompson):
+    """Always the best arm of a posterior draw: good for reward, slow for identification."""
+
+    def __init__(self, env: Any, seed: int | None = None) -> None:
+        super().__init__(env, seed=seed)
+
+    def pick(self) -> int:
+        return self.leader()
+
+
+class EmpiricalBestTransportationCost(TopTwo):
+    """EB-TCI. The best empirical mean; then the rival of least evidence plus log pulls."""
+
+    tries_all = True
+
+    def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
+        super().__init__(env, beta, seed)
+        self.merits = np.zeros(self.n)
+
+    def leader(self) -> int:
+        return self.stream.argmax(self.evidence.means, 0.0)
+
+    def challenger(self, leader: int) -> int:
+        evidence, merits = self.evidence, self.merits
+        for arm in range(self.n):
+            merits[arm] = -evidence.against(leader, arm) - log_whole(int(evidence.counts[arm]))
+        merits[leader] = -math.inf
+        return self.stream.argmax(merits, 1e-9)

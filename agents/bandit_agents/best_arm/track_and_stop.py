@@ -1,0 +1,38 @@
+"""Track-and-Stop with D-tracking (Garivier and Kaufmann 2016)."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bandit_agents.best_arm.base import ArmAgent
+from bandit_envs.best_arm.allocation import FREE, Allocator
+
+
+class TrackAndStop(ArmAgent):
+    """Pulls the arm furthest behind the optimal shares for the empirical means.
+
+    An arm with fewer than sqrt(t) - n/2 pulls goes first.
+    """
+
+    tries_all = True
+
+    def __init__(self, env: Any, seed: int | None = None) -> None:
+        super().__init__(env, seed)
+        self.allocator = Allocator(self.evidence.family, self.n)
+        self.arrears = np.zeros(self.n)
+
+    def clear(self) -> None:
+        self.allocator.clear()
+
+    def pick(self) -> int:
+        counts, arrears, pulls = self.evidence.counts, self.arrears, self.evidence.pulls
+        fewest = math.inf
+        for count in counts:
+            fewest = min(fewest, count)
+        starved = fewest < math.sqrt(pulls) - self.n / 2
+        if not starved:
+            self.allocator.solve(self.evidence.means, FREE, min(1e-3, 0.3 / pulls))
+        for arm in range(self.n):
+            arrears[arm] = (0.0 if starved else pulls * self.allocator.shares[arm]) - counts[arm]
+        return self.stream.argmax(arrears, 1e-9)

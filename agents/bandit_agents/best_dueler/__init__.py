@@ -1,0 +1,1 @@
+"""Policies that name the best dueler with a fixed confidence."""

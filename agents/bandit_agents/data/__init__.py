@@ -1,0 +1,1 @@
+"""Reading what users type and save: options, game results, preference matrices, arm means."""

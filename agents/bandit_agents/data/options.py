@@ -1,0 +1,89 @@
+"""Settings and options as they are typed: `key=value`."""
+
+import ast
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from bandit_envs.errors import InputError
+
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+
+
+def parse_value(text: str) -> Any:
+    """A number, a fraction, true or false, or a list with or without brackets; else the text."""
+    text = text.strip()
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if re.fullmatch(r"\d+/0*[1-9]\d*", text):
+        return float(Fraction(text))
+    try:
+        return _as_lists(ast.literal_eval(text))
+    except (ValueError, SyntaxError, TypeError):
+        pass
+    if len(parts := split_commas(text)) > 1:
+        return [parse_value(part) for part in parts]
+    if text.startswith("[") and text.endswith("]"):
+        return [parse_value(part) for part in split_commas(text[1:-1])]
+    return text
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    values = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        key = key.strip().replace("-", "_")
+        if not equals or not key.isidentifier():
+            raise InputError(f"Write settings and options as key=value, not {assignment!r}.")
+        if key in values:
+            raise InputError(f"{key} is set twice.")
+        values[key] = parse_value(value)
+    return values
+
+
+def parse_options(text: str) -> dict[str, Any]:
+    """Options such as "thresholds=21,50,seed=3": a part with no key continues the last value."""
+    assignments: list[str] = []
+    for part in split_commas(text):
+        if assignments and not re.match(r"\s*[\w-]+\s*=", part):
+            assignments[-1] += f",{part}"
+        else:
+            assignments.append(part)
+    return parse_assignments(assignments)
+
+
+def split_commas(text: str) -> list[str]:
+    """Split at the commas that are outside brackets."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part for part in parts if part.strip()]
+
+
+def _as_lists(value: Any) -> Any:
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
+    if isinstance(value, dict):
+        return {key: _as_lists(item) for key, item in value.items()}
+    return [_as_lists(item) for item in value] if isinstance(value, tuple | list | range) else value
+
+
+def plain_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """An env's settings as JSON can carry them; they make the same env again."""
+    from bandit_envs.core.priors import as_distribution, spelling
+
+    plain = {}
+    for key, value in settings.items():
+        if key == "prior" and not isinstance(value, str | None):
+            value = spelling(as_distribution(value))
+        if hasattr(value, "columns") and sorted(map(str, value.index)) == sorted(map(str, value.columns)):
+            value = value.rename(columns=str)[list(map(str, value.index))]
+        plain[key] = _as_lists(value)
+    return plain

@@ -1,0 +1,68 @@
+"""Writing files whole or not at all, with users' text kept as text."""
+
+import contextlib
+import json
+import math
+import os
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+
+@contextlib.contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes its name only once it is complete and on the disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_csv(table: Any, path: Path) -> None:
+    """Pairs become `_low` and `_high` columns. Text that a spreadsheet would run gets a leading '."""
+    table = table.reset_index(drop=table.index.names == [None])
+    columns = {}
+    for name, column in table.items():
+        if len(column) and isinstance(column.iloc[0], tuple):
+            columns[f"{name}_low"], columns[f"{name}_high"] = column.str[0], column.str[1]
+        elif column.dtype.kind == "O":
+            columns[_as_text(name)] = column.map({value: _as_text(value) for value in column.unique()})
+        else:
+            columns[_as_text(name)] = column
+    with whole_file(path) as file:
+        type(table)(columns).to_csv(file, index=False)
+
+
+def write_figure(figure: Any, path: Path) -> None:
+    with whole_file(path) as file:
+        figure.savefig(file, format=path.suffix[1:] or "png")
+
+
+def to_json(value: Any) -> str:
+    """Strict JSON: numbers that are not finite become null."""
+    return json.dumps(_plain(value), indent=2, allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item) for item in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, int | str | None) else str(value)
+
+
+def _as_text(value: Any) -> Any:
+    risky = isinstance(value, str) and (value.lstrip()[:1] in tuple("=+-@") or value[:1] in ("\t", "\r"))
+    return f"'{value}" if risky else value

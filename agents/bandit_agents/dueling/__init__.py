@@ -1,0 +1,1 @@
+"""Policies for dueling with little regret."""

@@ -1,0 +1,122 @@
+"""Thompson sampling of Bradley-Terry strengths (Zhang 2021, section 4.2)."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bandit_agents.bradley_terry.gibbs import Gibbs
+from bandit_agents.dueling.base import DuelAgent
+from bandit_envs.core import checks
+from bandit_envs.core.kernels import Kernel, outlined
+from bandit_envs.core.random import Stream
+
+
+class GibbsSampler(Kernel):
+    """Lists each pair with the shared Gibbs chain as it is first played."""
+
+    def __init__(self, n: int) -> None:
+        pairs = n * (n - 1) // 2
+        players = np.zeros(pairs, np.uint32)
+        self.chain = Gibbs(players, players.copy(), np.zeros(pairs), np.zeros(n))
+        self.places = np.zeros((n, n), np.int32)
+
+    def clear(self) -> None:
+        self.chain.n_pairs = 0
+        self.chain.wins.fill(0)
+        self.chain.strengths.fill(1)
+        self.places.fill(-1)
+
+    def add(self, winner: int, loser: int) -> None:
+        chain, low, high = self.chain, min(winner, loser), max(winner, loser)
+        if self.places[low, high] < 0:
+            self.places[low, high] = new = chain.n_pairs
+            chain.first[new], chain.second[new], chain.games[new] = low, high, 0
+            chain.n_pairs += 1
+        chain.games[self.places[low, high]] += 1
+        chain.wins[winner] += 1
+
+    def step(self, stream: Stream) -> None:
+        self.chain.sweep(stream)
+
+    def strength(self, arm: int) -> float:
+        return self.chain.strengths[arm]
+
+
+class MetropolisSampler(Kernel):
+    """The thesis's chain: one strength at a time, proposed from an exponential about its value."""
+
+    def __init__(self, n: int) -> None:
+        self.strengths, self.wins, self.games = np.ones(n), np.zeros(n), np.zeros((n, n))
+
+    def clear(self) -> None:
+        self.strengths.fill(1)
+        self.wins.fill(0)
+        self.games.fill(0)
+
+    def add(self, winner: int, loser: int) -> None:
+        self.wins[winner] += 1
+        self.games[winner, loser] += 1
+        self.games[loser, winner] += 1
+
+    @outlined
+    def step(self, stream: Stream) -> None:
+        strengths = self.strengths
+        arm, ratio = stream.below(len(strengths)), stream.exponential()
+        old, new, games = strengths[arm], strengths[arm] * ratio, self.games[arm]
+        gain = old - new + (self.wins[arm] - 1) * math.log(ratio) + ratio - 1 / ratio
+        for rival in range(len(strengths)):
+            if games[rival]:
+                gain += games[rival] * math.log((old + strengths[rival]) / (new + strengths[rival]))
+        if gain >= 0 or gain > -stream.exponential():
+            strengths[arm] = new
+
+    def strength(self, arm: int) -> float:
+        return self.strengths[arm]
+
+
+SAMPLERS = {"gibbs": (GibbsSampler, 2), "metropolis": (MetropolisSampler, 50)}
+
+
+class BradleyTerryThompson(DuelAgent):
+    """Duels the best of each of two posterior samples; for `weak` and `top_two`, the best two of one.
+
+    A sample takes `steps` of a chain that carries on from duel to duel: by default 2 sweeps of
+    `sampler="gibbs"`, or 50 moves of the thesis's `"metropolis"`.
+    """
+
+    def __init__(
+        self, env: Any, sampler: str = "gibbs", steps: int | None = None, seed: int | None = None
+    ) -> None:
+        super().__init__(env, seed)
+        cls, default_steps = SAMPLERS[checks.choice("sampler", sampler, SAMPLERS)]
+        self.steps = checks.integer("steps", default_steps if steps is None else steps, 1, 10**4)
+        self.two_samples = self.problem_in(env).regret in ("strong", "average")
+        self.sampler = cls(self.n)
+
+    def start(self) -> None:
+        self.sampler.clear()
+
+    def observe(self, winner: int, loser: int) -> None:
+        if winner != loser:
+            self.sampler.add(winner, loser)
+
+    def choose(self) -> int:
+        first, second = self.sample_best_two()
+        return first * self.n + (self.sample_best_two()[0] if self.two_samples else second)
+
+    @outlined
+    def sample_best_two(self) -> tuple[int, int]:
+        sampler, n = self.sampler, self.n
+        for _ in range(self.steps):
+            sampler.step(self.stream)
+        best = second = arm = self.stream.below(n)  # strengths that have not moved yet tie
+        top = runner_up = -1.0
+        for _ in range(n):
+            strength = sampler.strength(arm)
+            if strength > top:
+                best, top, second, runner_up = arm, strength, best, top
+            elif strength > runner_up:
+                second, runner_up = arm, strength
+            arm = arm + 1 if arm + 1 < n else 0
+        return best, second

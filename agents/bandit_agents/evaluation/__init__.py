@@ -1,0 +1,1 @@
+"""Comparing agents: running them, and storing, summarising and plotting what they did."""

@@ -1,0 +1,135 @@
+"""Pictures of results and of training."""
+
+import itertools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bandit_envs.core import checks
+from bandit_envs.core.rendering import (
+    BLUE,
+    GREY,
+    LINE_STYLES,
+    PALETTE,
+    RED,
+    arm_ticks,
+    label_axes,
+    new_figure,
+    plot_text,
+)
+from bandit_envs.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def plot_results(results: Any, kind: str | None = None) -> "Figure":
+    panels = {"costs": _costs}
+    if results.run["checkpoints"]:
+        panels["regret"] = _regret
+    else:
+        panels["stopping"] = _stopping
+    if "arms" in results.facts:
+        panels["shares"] = _shares
+    drawers = list(panels.values()) if kind is None else [panels[checks.choice("plot", kind, panels)]]
+    figure = new_figure(1 + 5.5 * len(drawers), max(5, 0.3 * len(results.agents)))
+    for axes, draw in zip(figure.subplots(1, len(drawers), squeeze=False)[0], drawers, strict=True):
+        draw(axes, results)
+    name = results.run["id"].rpartition("/")[2]
+    figure.suptitle(f"{plot_text(name, None)}, {results.run['episodes']:,} episodes", fontsize=14)
+    return figure
+
+
+def plot_learning(model: Any, results: Any = None) -> "Figure":
+    """A trained model's learning curve, against the levels of the agents in `results`.
+
+    Without `results`, the default line-up is run on the settings that the model was trained on.
+    """
+    if not hasattr(model, "learning_curve"):
+        raise InputError("Only a model from train has a learning curve.")
+    if results is None:
+        from bandit_agents.evaluation.comparison import compare
+
+        results = compare(model.trained_on["id"], **model.trained_on["settings"])
+    figure, curve = new_figure(), model.learning_curve
+    axes = figure.subplots()
+    lines = axes.plot(curve["steps"], curve["mean_cost"], color="black", linewidth=3)
+    labels = [f"{type(model).__name__}, while training"]
+    for label, style in _styled(results):
+        lines.append(axes.axhline(results.summary.mean_cost[label], **style))
+        labels.append(_marked(results, label))
+    axes.set_yscale("log")
+    label_axes(axes, "training steps", f"mean {results.facts['cost_name']}", "Learning curve")
+    figure.legend(lines, labels, loc="outside right upper", fontsize=11, frameon=False)
+    return figure
+
+
+def _styled(results: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    styles = zip(results.summary.index, itertools.cycle(PALETTE), itertools.cycle(LINE_STYLES))
+    for label, colour, line in styles:
+        yield label, {"color": colour, "linestyle": line, "linewidth": 2}
+
+
+def _marked(results: Any, label: str) -> str:
+    row = results.summary.loc[label]
+    return plot_text(label) + " (cut off)" * bool(row.is_lower_bound) + " (errs)" * bool(row.exceeds_delta)
+
+
+def _legend(axes: Any, results: Any, extra: list[str]) -> None:
+    """Labels are passed outright, or matplotlib would drop one that starts with an underscore."""
+    labels = [_marked(results, label) for label in results.summary.index] + extra
+    axes.legend(axes.lines, labels, fontsize=10)
+
+
+def _costs(axes: Any, results: Any) -> None:
+    table, facts = results.summary, results.facts
+    rows = np.arange(len(table))
+    reach = np.nan_to_num([high - mean for mean, (_, high) in zip(table.mean_cost, table.interval, strict=True)])
+    axes.errorbar(table.mean_cost, rows, xerr=reach, fmt="o", color=BLUE, capsize=4, label="mean, 95% interval")
+    if table.exact.notna().any():
+        axes.plot(table.exact, rows, "x", color=RED, markersize=9, zorder=3, label="exact")
+    for name in ("optimum", "lower_bound"):
+        if facts.get(name):
+            axes.axvline(facts[name], color=GREY, linestyle="--", label=name.replace("_", " "))
+    if table.mean_cost.max() > 20 * table.mean_cost.min() > 0:
+        axes.set_xscale("log")
+    axes.set_yticks(rows, [_marked(results, label) for label in table.index])
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    label_axes(axes, f"mean {facts['cost_name']}", "", "Cost")
+    axes.legend(fontsize=10)
+
+
+def _regret(axes: Any, results: Any) -> None:
+    for label, style in _styled(results):
+        curve = results.curves[results.curves.agent == label]
+        axes.plot(curve.step, curve.mean_cost, **style)
+        axes.fill_between(curve.step, curve.low, curve.high, color=style["color"], alpha=0.2, linewidth=0)
+    label_axes(axes, "steps", f"mean {results.facts['cost_name']} so far", "Over time, with 95% bands")
+    _legend(axes, results, [])
+
+
+def _stopping(axes: Any, results: Any) -> None:
+    episodes, shares = results.episodes, np.linspace(0, 1, 201)
+    for label, style in _styled(results):
+        own = episodes[episodes.agent == label]
+        ended = own.cost[~own.truncated]
+        costs = np.quantile(ended, shares).clip(1) if len(ended) else np.nan * shares
+        axes.plot(costs, shares * len(ended) / len(own), **style)
+    if not episodes.truncated.all():
+        axes.set_xscale("log")
+    label_axes(axes, results.facts["cost_name"], "share of episodes finished", "Stopping times")
+    _legend(axes, results, [])
+
+
+def _shares(axes: Any, results: Any) -> None:
+    shares, few = results.shares, len(results.shares) <= 30
+    for label, style in _styled(results):
+        axes.plot(shares[label].to_numpy(), marker="o" if few else "", **style | {"linewidth": 1})
+    optimal = ["optimal share"] * ("optimal_shares" in results.facts)
+    if optimal:
+        axes.plot(results.facts["optimal_shares"], "_", color="black", markersize=24 if few else 4, markeredgewidth=3)
+    axes.set_ylim(0, None)
+    label_axes(axes, "arm", "mean share of pulls", "Where the pulls went")
+    arm_ticks(axes.xaxis, list(shares.index))
+    _legend(axes, results, optimal)

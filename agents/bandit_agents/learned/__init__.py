@@ -1,0 +1,1 @@
+"""stable-baselines3 learners: presets, policies, and how their models are run."""

@@ -1,0 +1,176 @@
+"""Actor-critic policies that know an observation is a row for each arm.
+
+All that they do to observations and actions happens inside them, so a model is right on the plain
+env. Make their `policy_kwargs` with `policy_options(env, ...)`.
+"""
+
+from typing import Any
+
+import torch
+from stable_baselines3.common.policies import ActorCriticPolicy
+from torch import Tensor, nn
+
+from bandit_envs.core.unwrapping import problem_of
+from bandit_envs.dueling.duel import Duel
+from bandit_envs.errors import unknown
+
+_GAIN = 4.0  # features span a fraction of [0, 1]; networks learn faster from order 1
+
+
+def policy_options(env: Any, **options: Any) -> dict[str, Any]:
+    """The `policy_kwargs` that tell these policies an env's layout, with further `options`."""
+    problem = problem_of(env)
+    features = problem.features
+    layout = {
+        "n_arms": features.n_rows,
+        "row_width": len(features.per_arm),
+        # These name arms by number, which a policy that treats all arms alike must not see.
+        "row_features": [name for name in features.per_arm if "_over_" not in name],
+        "n_overall": len(features.overall) - 2,
+        "duels": isinstance(problem, Duel),
+    }
+    return {"layout": layout, **options}
+
+
+class _RowPolicy(ActorCriticPolicy):
+    """A policy given by `logits` and `value`.
+
+    With `always_sample`, `deterministic=True` leaves its randomness on, as for the sampling agents.
+    """
+
+    def __init__(
+        self, *args: Any, layout: dict[str, Any], width: int = 32, always_sample: bool = False, **kwargs: Any
+    ) -> None:
+        self.layout, self.width, self.always_sample = layout, width, always_sample
+        self.n_arms, self.n_features = layout["n_arms"], len(layout["row_features"])
+        super().__init__(*args, **kwargs)
+
+    def build(self) -> None:
+        raise NotImplementedError
+
+    def heads(self, rows: Tensor, overall: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits and values."""
+        raise NotImplementedError
+
+    def _build(self, lr_schedule: Any) -> None:
+        self.n_actions = int(self.action_space.n)  # type: ignore[attr-defined]
+        self.build()
+        self.optimizer = self.optimizer_class(
+            self.parameters(),
+            lr=lr_schedule(1),  # type: ignore[call-arg]
+            **self.optimizer_kwargs,
+        )
+
+    def _evaluate(self, observations: Any) -> tuple[Tensor, Tensor]:
+        end = self.n_arms * self.layout["row_width"]
+        rows = observations[:, :end].reshape(len(observations), self.n_arms, -1)
+        overall = observations[:, end : end + self.layout["n_overall"]]
+        logits, values = self.heads(rows[..., : self.n_features].float(), overall.float())
+        return logits.log_softmax(1), values
+
+    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        log_chances, values = self._evaluate(obs)
+        actions = self._choose(log_chances, deterministic)
+        return actions, values, log_chances.gather(1, actions[:, None])[:, 0]
+
+    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        log_chances, values = self._evaluate(obs)
+        entropy = -(log_chances.exp() * log_chances).sum(1)
+        return values, log_chances.gather(1, actions.long().reshape(-1, 1))[:, 0], entropy
+
+    def get_distribution(self, obs: Any) -> Any:
+        return self.action_dist.proba_distribution(self._evaluate(obs)[0])
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._evaluate(obs)[1]
+
+    def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
+        return self._choose(self._evaluate(observation)[0], deterministic)
+
+    def _choose(self, log_chances: Tensor, deterministic: bool) -> Tensor:
+        if deterministic and not self.always_sample:
+            return log_chances.argmax(1)
+        running = log_chances.exp().cumsum(1)
+        tickets = torch.rand_like(running[:, :1]) * running[:, -1:]
+        return (running[:, :-1] <= tickets).sum(1)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        own = {"layout": self.layout, "width": self.width, "always_sample": self.always_sample}
+        return super()._get_constructor_parameters() | own
+
+
+def _network(inputs: int, width: int, outputs: int, last_gain: float) -> nn.Sequential:
+    layers = [nn.Linear(inputs, width), nn.Linear(width, width), nn.Linear(width, outputs)]
+    for layer, gain in zip(layers, (2**0.5, 2**0.5, last_gain), strict=True):
+        ActorCriticPolicy.init_weights(layer, gain)
+    return nn.Sequential(layers[0], nn.ReLU(True), layers[1], nn.ReLU(True), layers[2])
+
+
+class SortedArmsPolicy(_RowPolicy):
+    """A plain network on the arms sorted by the feature `sort_by`, largest first.
+
+    With one row, as in the reservoir, there is nothing to sort.
+    """
+
+    def __init__(self, *args: Any, sort_by: str | None = None, **kwargs: Any) -> None:
+        names = kwargs["layout"]["row_features"]
+        if sort_by is not None and sort_by not in names:
+            raise unknown("feature", sort_by, names)
+        self.sort_by, self._column = sort_by, names.index(sort_by) if sort_by else 0
+        super().__init__(*args, **kwargs)
+
+    def build(self) -> None:
+        inputs = self.n_arms * self.n_features + self.layout["n_overall"]
+        self.actor = _network(inputs, self.width, self.n_actions, 0.01)
+        self.critic = _network(inputs, self.width, 1, 1.0)
+
+    def heads(self, rows: Tensor, overall: Tensor) -> tuple[Tensor, Tensor]:
+        if self.n_arms == 1:
+            inputs = _GAIN * (torch.cat([rows[:, 0], overall], 1) - 0.3)
+            return self.actor(inputs), self.critic(inputs)
+        order = rows[..., self._column].argsort(dim=1, descending=True, stable=True)
+        rows = rows.gather(1, order[..., None].expand_as(rows))
+        inputs = _GAIN * torch.cat([rows.flatten(1), overall], 1)
+        return self.actor(inputs).gather(1, self._sorted_actions(order.argsort(1))), self.critic(inputs)
+
+    def _sorted_actions(self, rank: Tensor) -> Tensor:
+        """For each of the env's actions, the same action in terms of sorted arms."""
+        n = self.n_arms
+        moves = (n * rank[:, :, None] + rank[:, None, :]).flatten(1) if self.layout["duels"] else rank
+        answers = torch.cat([rank, torch.full_like(rank[:, :1], n)], 1) + moves.shape[1]
+        return torch.cat([moves, answers], 1)[:, : self.n_actions]
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"sort_by": self.sort_by}
+
+
+class SharedArmsPolicy(_RowPolicy):
+    """One small network scores every arm, from its features and how they stand among the others'.
+
+    Renumbering the arms renumbers the actions and changes nothing else. A duel's logit is one arm's
+    score for going first plus the other's for going second.
+    """
+
+    def build(self) -> None:
+        self.n_summary = 3 * self.n_features + self.layout["n_overall"]
+        self.actor = _network(3 * self.n_features + self.n_summary, self.width, 4, 0.01)
+        self.critic = _network(self.n_summary, 2 * self.width, 1, 1.0)
+
+    def heads(self, rows: Tensor, overall: Tensor) -> tuple[Tensor, Tensor]:
+        n, arms = self.n_arms, rows.permute(1, 2, 0).contiguous()  # arm, feature, batch
+        top, second = torch.maximum(arms[0], arms[1]), torch.minimum(arms[0], arms[1])
+        for arm in arms[2:]:
+            top, second = torch.maximum(top, arm), torch.maximum(second, torch.minimum(top, arm))
+        summary = _GAIN * torch.cat([top, second, arms.mean(0), overall.T])
+        standing = [nn.functional.softsign(40 * (arms - level)) * 2 for level in (top, second)]
+        inputs = torch.cat([_GAIN * arms, *standing, summary.expand(n, -1, -1)], 1)
+        first, other, alone, answer = self.actor(inputs.permute(2, 0, 1).contiguous()).unbind(2)
+        moves = first
+        if self.layout["duels"]:
+            pairs = first[:, :, None] + other[:, None, :]
+            moves = (pairs + torch.diag_embed(alone - other)).flatten(1)
+        if moves.shape[1] < self.n_actions:
+            # Answers start unlikely, so that early episodes last long enough to learn from.
+            nobody = torch.full_like(answer[:, :1], -1e4)
+            moves = torch.cat([moves, 2 * answer - 3, nobody], 1)[:, : self.n_actions]
+        return moves, self.critic(summary.T)

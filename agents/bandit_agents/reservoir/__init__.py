@@ -1,0 +1,1 @@
+"""Policies for the reservoir, and their exact values."""

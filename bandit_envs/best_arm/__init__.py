@@ -1,0 +1,6 @@
+"""Best-arm identification with fixed confidence (Russo 2020; Garivier and Kaufmann 2016)."""
+
+from bandit_envs.best_arm.allocation import Complexity, complexity
+from bandit_envs.best_arm.posterior import best_probabilities, log_best_probabilities
+
+__all__ = ["Complexity", "best_probabilities", "complexity", "log_best_probabilities"]

@@ -1,0 +1,43 @@
+"""The arms' independent conjugate posteriors."""
+
+import numpy as np
+
+from bandit_envs.best_arm.families import Family
+from bandit_envs.core.kernels import Kernel
+
+
+class Beliefs(Kernel):
+    """Totals and counts with the prior's included, and each posterior's log normaliser."""
+
+    def __init__(self, family: Family, n_arms: int) -> None:
+        self.totals, self.counts = np.zeros(n_arms), np.zeros(n_arms)
+        self.norms = np.zeros(n_arms)
+        self.family = family
+
+    def clear(self) -> None:
+        total, count = self.family.prior_total, self.family.prior_count
+        self.totals.fill(total)
+        self.counts.fill(count)
+        self.norms.fill(self.family.log_normaliser(total, count))
+
+    def add(self, arm: int, outcome: float) -> None:
+        self.add_record(arm, self.family.standard(outcome), 1.0)
+
+    def add_record(self, arm: int, total: float, count: float) -> None:
+        self.totals[arm] += total
+        self.counts[arm] += count
+        self.norms[arm] = self.family.log_normaliser(self.totals[arm], self.counts[arm])
+
+    def shape(self, arm: int, terms: tuple[float, ...]) -> tuple[float, float, float]:
+        """At a position with these terms: the log density, its slope, and its downward bend."""
+        u, v, du, dv, ddu, ddv = terms
+        total, count = self.totals[arm], self.counts[arm]
+        log_density = total * u - count * v - self.norms[arm]
+        return log_density, total * du - count * dv, count * ddv - total * ddu
+
+    def mode(self, arm: int) -> float:
+        return self.family.position(self.totals[arm], self.counts[arm])
+
+    def spread(self, arm: int) -> float:
+        """About one standard deviation, in positions, and never more than 1."""
+        return 1 / np.sqrt(1 + self.shape(arm, self.family.terms(self.mode(arm)))[2])

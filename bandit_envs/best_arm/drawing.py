@@ -1,0 +1,80 @@
+"""Posteriors separating, beside each arm's pulls."""
+
+from typing import Any
+
+import numpy as np
+
+from bandit_envs.core.rendering import (
+    BLUE,
+    LINE_STYLES,
+    PALETTE,
+    RED,
+    arm_ticks,
+    label_axes,
+    plot_text,
+    printable,
+    shown_arms,
+)
+
+
+def _intervals(state: Any, arms: Any = slice(None)) -> tuple[Any, np.ndarray]:
+    """The posteriors of some arms, and their 2.5%, 50% and 97.5% points."""
+    evidence, family = state.evidence, state.evidence.family
+    totals, counts = evidence.totals[arms], evidence.counts[arms]
+    posterior = family.posterior(totals + family.prior_total, counts + family.prior_count)
+    return posterior, posterior.ppf([[0.025], [0.5], [0.975]])
+
+
+def _status(state: Any) -> str:
+    status = f"{state.cost:.0f} pulls"
+    if not state.terminated:
+        return status
+    named = printable(state.arms.present_names()[state.answer], 20)
+    return f"{status}; named {named}: {'right' if state.correct else 'wrong'}"
+
+
+def text(state: Any, reveal: bool, width: int = 24) -> str:
+    names = state.arms.present_names()
+    arms = shown_arms(state.evidence.counts, state.best_arm if reveal else None)
+    points = _intervals(state, arms)[1]
+    cells = ((points - points.min()) / np.ptp(points) * (width - 1)).round().astype(int)
+    lines = [_status(state), f"{'arm':<12} {'pulls':>7} {'mean':>7}  95% interval"]
+    for arm, median, (low, middle, high) in zip(arms, points[1], cells.T, strict=True):
+        line = (" " * low + "─" * (middle - low) + "●" + "─" * (high - middle)).ljust(width)
+        truth = f" true {state.means.values[arm]:.3g}" if reveal else ""
+        pulls = state.evidence.counts[arm]
+        lines.append(f"{printable(names[arm], 12):<12} {pulls:>7.0f} {median:>7.3g}  {line}{truth}")
+    if len(arms) < len(names):
+        lines.append(f"and {len(names) - len(arms)} more arms")
+    return "\n".join(lines)
+
+
+def draw(state: Any, figure: Any, reveal: bool) -> None:
+    beliefs, pulls = figure.subplots(1, 2, width_ratios=(2, 1))
+    names, best = state.arms.present_names(), state.best_arm if reveal else None
+    posterior, (low, median, high) = _intervals(state)
+    title, few = plot_text(_status(state), None), len(names) <= len(PALETTE)
+    if few:
+        means = posterior.ppf(np.linspace(0.0005, 0.9995, 300)[:, None])
+        for arm, density in enumerate(posterior.pdf(means).T):
+            style = {"color": PALETTE[arm], "linestyle": LINE_STYLES[arm % 4], "linewidth": 2.5}
+            beliefs.plot(means[:, arm], density, label=f"arm {plot_text(names[arm])}", **style)
+        if reveal:
+            marks = {"color": PALETTE[: len(names)], "clip_on": False, "label": "true mean"}
+            beliefs.scatter(state.means.values, 0 * median, 140, marker="^", **marks)
+        reach = (high.max() - low.min()) / 8
+        beliefs.set(xlim=(low.min() - reach, high.max() + reach), ylim=(0, None))
+        label_axes(beliefs, "mean reward", "posterior density", title)
+    else:
+        arms = np.arange(len(names))
+        beliefs.vlines(arms, low, high, color=BLUE, label="95% interval")
+        if reveal:
+            beliefs.plot(arms, state.means.values, "^", color=RED, markersize=4, label="true mean")
+        label_axes(beliefs, "arm", "mean reward", title)
+        arm_ticks(beliefs.xaxis, names, best)
+    beliefs.legend(fontsize=11, loc="upper left")
+    pulls.barh(range(len(names)), state.evidence.counts, color=PALETTE if few else BLUE)
+    pulls.set_xlim(0, max(1.05 * state.evidence.counts.max(), 10))
+    pulls.invert_yaxis()
+    label_axes(pulls, "pulls", "arm")
+    arm_ticks(pulls.yaxis, names, best)

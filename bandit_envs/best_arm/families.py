@@ -1,0 +1,335 @@
+"""The mathematics of each family of rewards, with its conjugate prior.
+
+A record, or a posterior, is a `total` of outcomes and a `count`; the prior adds to both. On the
+whole real line, at a position y that rises with the mean, the posterior's log density is
+`total * u(y) - count * v(y)` less a constant. It is concave, and peaks at the mean total / count.
+"""
+
+import math
+from typing import Any, ClassVar
+
+from scipy import stats
+
+from bandit_envs.core import checks, special
+from bandit_envs.core.kernels import Kernel
+from bandit_envs.core.priors import as_distribution, parameters, spelling
+from bandit_envs.core.random import Stream
+from bandit_envs.core.special import xlogx
+from bandit_envs.errors import InputError
+
+Terms = tuple[float, float, float, float, float, float]
+
+
+class Family(Kernel):
+    """Kernels work with standard outcomes, (outcome - centre) / unit."""
+
+    name: ClassVar[str]
+    default_prior: ClassVar[str]
+    #: The range of means.
+    low: ClassVar[float]
+    high: ClassVar[float]
+
+    def __init__(self, prior: Any = None, sigma: float = 1.0) -> None:
+        self.centre, self.unit = 0.0, sigma
+        self.prior = as_distribution(self.default_prior if prior is None else prior)
+        record = self.prior_record(self.prior.dist.name, parameters(self.prior))
+        self.is_conjugate = record is not None
+        if record is None:  # such a prior only draws instances; beliefs start from the default
+            default = as_distribution(self.default_prior)
+            record = self.prior_record(default.dist.name, parameters(default))
+        assert record is not None
+        self.prior_total, self.prior_count = record
+
+    def standard(self, outcome: float) -> float:
+        return (outcome - self.centre) / self.unit
+
+    def require_conjugate(self) -> None:
+        if not self.is_conjugate:
+            raise InputError(
+                f"The prior of {self.name} arms must be conjugate here, like "
+                f"{self.default_prior}, not {spelling(self.prior)}."
+            )
+
+    def prior_record(self, name: str, given: dict[str, float]) -> tuple[float, float] | None:
+        """The total and count that a SciPy prior is worth, or None unless it is conjugate."""
+        raise NotImplementedError
+
+    def posterior(self, total: Any, count: Any) -> Any:
+        """The posterior of the mean, in the user's units, as a SciPy distribution."""
+        raise NotImplementedError
+
+    def mean_from(self, parameter: Any) -> Any:
+        """The mean for a value of the parameter that the prior is on."""
+        return parameter
+
+    def draw(self, stream: Stream, mean: float) -> float:
+        """An outcome, in the user's units."""
+        raise NotImplementedError
+
+    def variance(self, mean: float) -> float:
+        raise NotImplementedError
+
+    def divergence(self, mean: float, other: float) -> float:
+        """Kullback-Leibler, from the member with `mean` to that with `other`."""
+        raise NotImplementedError
+
+    def peak(self, total: float, count: float) -> float:
+        """The largest value of total * u - count * v: the maximum log likelihood."""
+        raise NotImplementedError
+
+    def position(self, total: float, count: float) -> float:
+        """Where that largest value lies."""
+        raise NotImplementedError
+
+    def terms(self, y: float) -> Terms:
+        """u, v, their first derivatives, and their second."""
+        raise NotImplementedError
+
+    def log_stretch(self, y: float) -> tuple[float, float]:
+        """ln(d mean / dy), and its derivative."""
+        return y, 1.0
+
+    def log_normaliser(self, total: float, count: float) -> float:
+        raise NotImplementedError
+
+    def log_tails(self, total: float, count: float, y: float) -> tuple[float, float]:
+        """The logs of the posterior's mass below y and above it."""
+        raise NotImplementedError
+
+    def draw_level(self, stream: Stream, total: float, count: float) -> float:
+        """A posterior draw, on whichever scale that rises with the mean is cheapest."""
+        raise NotImplementedError
+
+    def safe_tilt(self, tilt: float, giver: float, taker: float, taker_count: float) -> float:
+        """At most `tilt`, to move between two totals without leaving a near-improper posterior."""
+        return tilt
+
+    def level_to_u(self, level: float) -> float:
+        return level
+
+    def level_to_mean(self, level: float) -> float:
+        return level
+
+
+class Bernoulli(Family):
+    """Outcomes 0 and 1, with a Beta prior. Positions are log odds."""
+
+    name, default_prior, low, high = "bernoulli", "beta(1, 1)", 0.0, 1.0
+
+    def prior_record(self, name: str, given: dict[str, float]) -> tuple[float, float] | None:
+        if name not in ("beta", "uniform") or (given["loc"], given["scale"]) != (0, 1):
+            return None
+        return given.get("a", 1.0), given.get("a", 1.0) + given.get("b", 1.0)
+
+    def posterior(self, total: Any, count: Any) -> Any:
+        return stats.beta(total, count - total)
+
+    def draw(self, stream: Stream, mean: float) -> float:
+        return 1.0 * (stream.uniform() < mean)
+
+    def variance(self, mean: float) -> float:
+        return mean * (1 - mean)
+
+    def divergence(self, mean: float, other: float) -> float:
+        up = mean * math.log(mean / other) if mean > 0 else 0.0
+        return up + ((1 - mean) * math.log((1 - mean) / (1 - other)) if mean < 1 else 0.0)
+
+    def peak(self, total: float, count: float) -> float:
+        return xlogx(total) + xlogx(count - total) - xlogx(count)
+
+    def position(self, total: float, count: float) -> float:
+        return math.log(total / (count - total))
+
+    def terms(self, y: float) -> Terms:
+        odds = math.exp(-abs(y))
+        likelier = 1 / (1 + odds)
+        mean = likelier if y > 0 else odds * likelier
+        return y, max(y, 0.0) + math.log1p(odds), 1.0, mean, 0.0, odds * likelier * likelier
+
+    def log_stretch(self, y: float) -> tuple[float, float]:
+        return y - 2 * special.softplus(y), -math.tanh(y / 2)
+
+    def log_normaliser(self, total: float, count: float) -> float:
+        return special.log_beta(total, count - total)
+
+    def log_tails(self, total: float, count: float, y: float) -> tuple[float, float]:
+        return special.log_beta_tails(total, count - total, y)
+
+    def draw_level(self, stream: Stream, total: float, count: float) -> float:
+        return stream.gamma(total) / stream.gamma(count - total)
+
+    def safe_tilt(self, tilt: float, giver: float, taker: float, taker_count: float) -> float:
+        room = min(giver, taker_count - taker)
+        return min(tilt, max(room - 0.5, room / 2))
+
+    def level_to_u(self, level: float) -> float:
+        return math.log(level)
+
+    def level_to_mean(self, level: float) -> float:
+        return 1 / (1 + 1 / level)
+
+
+class Gaussian(Family):
+    """Normal outcomes of known standard deviation, with a normal prior. Positions are means."""
+
+    name, default_prior, low, high = "gaussian", "norm(0, 1)", -math.inf, math.inf
+
+    def __init__(self, prior: Any = None, sigma: float = 1.0) -> None:
+        super().__init__(prior, sigma)
+        if self.is_conjugate:
+            self.centre = parameters(self.prior)["loc"]
+
+    def prior_record(self, name: str, given: dict[str, float]) -> tuple[float, float] | None:
+        return (0.0, (self.unit / given["scale"]) ** 2) if name == "norm" else None
+
+    def posterior(self, total: Any, count: Any) -> Any:
+        return stats.norm(self.centre + self.unit * total / count, self.unit / count**0.5)
+
+    def draw(self, stream: Stream, mean: float) -> float:
+        return mean + self.unit * stream.normal()
+
+    def variance(self, mean: float) -> float:
+        return 1.0
+
+    def divergence(self, mean: float, other: float) -> float:
+        return (mean - other) ** 2 / 2
+
+    def peak(self, total: float, count: float) -> float:
+        return total * total / (2 * count)
+
+    def position(self, total: float, count: float) -> float:
+        return total / count
+
+    def terms(self, y: float) -> Terms:
+        return y, y * y / 2, 1.0, y, 0.0, 1.0
+
+    def log_stretch(self, y: float) -> tuple[float, float]:
+        return 0.0, 0.0
+
+    def log_normaliser(self, total: float, count: float) -> float:
+        return self.peak(total, count) + math.log(2 * math.pi / count) / 2
+
+    def log_tails(self, total: float, count: float, y: float) -> tuple[float, float]:
+        return special.log_normal_tails((y - total / count) * math.sqrt(count))
+
+    def draw_level(self, stream: Stream, total: float, count: float) -> float:
+        return (total + stream.normal() * math.sqrt(count)) / count
+
+    def level_to_mean(self, level: float) -> float:
+        return self.centre + self.unit * level
+
+
+def _gamma_shape_and_rate(name: str, given: dict[str, float]) -> tuple[float, float] | None:
+    conjugate = name in ("gamma", "expon") and given["loc"] == 0
+    return (given.get("a", 1.0), 1 / given["scale"]) if conjugate else None
+
+
+class Poisson(Family):
+    """Counts, with a Gamma prior on the mean. Positions are log means."""
+
+    name, default_prior, low, high = "poisson", "gamma(1)", 0.0, math.inf
+
+    def prior_record(self, name: str, given: dict[str, float]) -> tuple[float, float] | None:
+        return _gamma_shape_and_rate(name, given)
+
+    def posterior(self, total: Any, count: Any) -> Any:
+        return stats.gamma(total, scale=1 / count)
+
+    def draw(self, stream: Stream, mean: float) -> float:
+        return float(stream.poisson(mean))
+
+    def variance(self, mean: float) -> float:
+        return mean
+
+    def divergence(self, mean: float, other: float) -> float:
+        return other - mean + (mean * math.log(mean / other) if mean > 0 else 0.0)
+
+    def peak(self, total: float, count: float) -> float:
+        return total * (math.log(total / count) - 1) if total > 0 else 0.0
+
+    def position(self, total: float, count: float) -> float:
+        return math.log(total / count)
+
+    def terms(self, y: float) -> Terms:
+        mean = math.exp(min(y, 600.0))
+        return y, mean, 1.0, mean, 0.0, mean
+
+    def log_normaliser(self, total: float, count: float) -> float:
+        return special.log_gamma(total) - total * math.log(count)
+
+    def log_tails(self, total: float, count: float, y: float) -> tuple[float, float]:
+        return special.log_gamma_tails(total, y + math.log(count))
+
+    def draw_level(self, stream: Stream, total: float, count: float) -> float:
+        return stream.gamma(total) / count
+
+    def safe_tilt(self, tilt: float, giver: float, taker: float, taker_count: float) -> float:
+        return min(tilt, max(giver - 0.5, giver / 2))
+
+    def level_to_u(self, level: float) -> float:
+        return math.log(level)
+
+
+class Exponential(Family):
+    """Waiting times, with a Gamma prior on the rate, 1 / mean. Positions are log means."""
+
+    name, default_prior, low, high = "exponential", "gamma(2)", 0.0, math.inf
+
+    def prior_record(self, name: str, given: dict[str, float]) -> tuple[float, float] | None:
+        record = _gamma_shape_and_rate(name, given)
+        return record and (record[1], record[0])
+
+    def posterior(self, total: Any, count: Any) -> Any:
+        return stats.invgamma(count, scale=total)
+
+    def mean_from(self, parameter: Any) -> Any:
+        return 1 / parameter
+
+    def draw(self, stream: Stream, mean: float) -> float:
+        return min(max(mean * stream.exponential(), 1e-30), 1e30)  # within float32
+
+    def variance(self, mean: float) -> float:
+        return mean * mean
+
+    def divergence(self, mean: float, other: float) -> float:
+        return mean / other - 1 - math.log(mean / other)
+
+    def peak(self, total: float, count: float) -> float:
+        return -count * (1 + math.log(total / count))
+
+    def position(self, total: float, count: float) -> float:
+        return math.log(total / count)
+
+    def terms(self, y: float) -> Terms:
+        rate = math.exp(min(-y, 600.0))
+        return -rate, y, rate, 1.0, -rate, 0.0
+
+    def log_normaliser(self, total: float, count: float) -> float:
+        return special.log_gamma(count) - count * math.log(total)
+
+    def log_tails(self, total: float, count: float, y: float) -> tuple[float, float]:
+        slower, faster = special.log_gamma_tails(count, math.log(total) - y)
+        return faster, slower
+
+    def draw_level(self, stream: Stream, total: float, count: float) -> float:
+        return -stream.gamma(count) / total
+
+    def level_to_mean(self, level: float) -> float:
+        return -1 / level
+
+
+FAMILIES = {family.name: family for family in (Bernoulli, Gaussian, Poisson, Exponential)}
+
+
+def make_family(name: str, prior: Any = None, sigma: float | None = None) -> Family:
+    cls = FAMILIES[checks.choice("family", name, FAMILIES)]
+    if cls is not Gaussian:
+        checks.absent(f"for {cls.name} arms, only for gaussian ones", sigma=sigma)
+    family = cls(prior, checks.number("sigma", 1 if sigma is None else sigma, 1e-12, 1e12, "[]"))
+    low, high = family.prior.support()
+    if low < family.low or high > family.high:
+        raise InputError(
+            f"The prior {spelling(family.prior)} goes outside {family.low:g} to {family.high:g}, "
+            f"the range for {family.name} arms."
+        )
+    return family

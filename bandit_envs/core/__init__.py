@@ -1,0 +1,1 @@
+"""What every problem shares: kernels, random numbers, and the three environment drivers."""

@@ -1,0 +1,82 @@
+"""The named parts of an observation."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from bandit_envs.core.kernels import Kernel, helper
+from bandit_envs.errors import unknown
+
+Bounds = Mapping[str, tuple[float, float]]
+
+UNIT = (0.0, 1.0)
+SIGNED = (-1.0, 1.0)
+LOG_COUNT = (0.0, 4.5)
+
+_LOG_COUNTS = (np.log1p(np.arange(4096)) / 10).astype(np.float32)
+
+
+@helper
+def log_count(count: int) -> np.float32:
+    """ln(1 + count) / 10, the scale on which observations show counts."""
+    if count < len(_LOG_COUNTS):
+        return _LOG_COUNTS[np.uint64(count)]
+    return np.float32(math.log1p(count) / 10)
+
+
+class LastStep(Kernel):
+    """Writes the last action and outcome into an observation's last two places, and reads them.
+
+    Both are only divided by a power of two, so float32 keeps them exactly.
+    """
+
+    def __init__(self, n_actions: int, outcome_size: float) -> None:
+        self.action_unit = 2.0 ** -math.ceil(math.log2(n_actions))
+        self.outcome_unit = 2.0 ** -math.ceil(math.log2(outcome_size))
+
+    def write(self, observation: np.ndarray, action: int, outcome: float) -> None:
+        observation[len(observation) - 2] = (action + 1) * self.action_unit
+        observation[len(observation) - 1] = outcome * self.outcome_unit
+
+    def read(self, observation: np.ndarray) -> tuple[int, float]:
+        action = round(observation[len(observation) - 2] / self.action_unit) - 1
+        return action, observation[len(observation) - 1] / self.outcome_unit
+
+
+class Features:
+    """An observation is a row of `per_arm` features for each arm, then the `overall` ones."""
+
+    def __init__(self, n_rows: int, per_arm: Bounds, overall: Bounds) -> None:
+        self.n_rows = n_rows
+        self.per_arm, self.overall = tuple(per_arm), tuple(overall)
+        self.size = n_rows * len(per_arm) + len(overall)
+        self._bounds = list(per_arm.values()), list(overall.values())
+
+    @property
+    def names(self) -> list[str]:
+        """The name of every place, such as `score[3]`."""
+        suffixes = [f"[{arm}]" for arm in range(self.n_rows)] if self.n_rows > 1 else [""]
+        return [name + suffix for suffix in suffixes for name in self.per_arm] + [*self.overall]
+
+    def space(self) -> Box:
+        row, overall = (np.array(bounds, np.float32).reshape(-1, 2) for bounds in self._bounds)
+        low, high = np.concatenate([np.tile(row, (self.n_rows, 1)), overall]).T
+        return Box(low.copy(), high.copy(), dtype=np.float32)
+
+    def read(self, observation: Any, name: str) -> Any:
+        """One feature of an observation, or of a batch of them, as an array or a tensor.
+
+        A feature of arms has a last axis over the arms, unless there is only one row.
+        """
+        width = len(self.per_arm)
+        if name in self.overall:
+            return observation[..., self.n_rows * width + self.overall.index(name)]
+        if name not in self.per_arm:
+            raise unknown("feature", name, self.per_arm + self.overall)
+        first = self.per_arm.index(name)
+        if self.n_rows == 1:
+            return observation[..., first]
+        return observation[..., first : self.n_rows * width : width]

@@ -1,0 +1,180 @@
+"""Many episodes of one problem, stepped together. The batched drivers are thin layers on this."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from bandit_envs.core import checks
+from bandit_envs.core.env import FLOAT32, bad_action, reset_needed
+from bandit_envs.core.kernels import Batch, helper, nth
+from bandit_envs.core.problem import Problem
+from bandit_envs.core.random import seed_key
+from bandit_envs.errors import InputError
+
+INT64, FLOAT64, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)
+
+# What a step does with a lane whose episode has ended.
+REFUSE, RESTART, WAIT = range(3)
+_BAD_ACTION, _ENDED = -1, -2
+
+
+@helper
+def _has_ended(problem: Problem, time_limit: int) -> bool:
+    return problem.over() | (problem.steps >= time_limit)
+
+
+def _reset(first: Problem, chosen: np.ndarray, observations: np.ndarray) -> None:
+    for lane in range(len(chosen)):
+        if chosen[lane]:
+            nth(first, lane).reset()
+            nth(first, lane).observe(observations[lane])
+
+
+def _observe(first: Problem, observations: np.ndarray) -> None:
+    for lane in range(len(observations)):
+        nth(first, lane).observe(observations[lane])
+
+
+def _step(
+    first: Problem,
+    when_ended: int,
+    time_limit: int,
+    actions: np.ndarray,
+    observations: np.ndarray,
+    rewards: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+    costs: np.ndarray,
+) -> int:
+    """Returns how many lanes have ended, or an error's code before anything has changed."""
+    invalid, n_actions = False, np.uint64(first.n_actions)
+    for lane in range(len(actions)):
+        invalid |= np.uint64(actions[lane]) >= n_actions
+    if invalid:
+        return _BAD_ACTION
+    if when_ended == REFUSE:
+        for lane in range(len(actions)):
+            if _has_ended(nth(first, lane), time_limit):
+                return _ENDED
+    ended = 0
+    for lane in range(len(actions)):
+        problem, reward = nth(first, lane), 0.0
+        if not _has_ended(problem, time_limit):
+            reward = problem.reward(problem.step(actions[lane]))
+        elif when_ended == RESTART:
+            problem.reset()
+        problem.observe(observations[lane])
+        done, cut = problem.terminated, problem.truncated | (problem.steps >= time_limit)
+        rewards[lane], terminated[lane], truncated[lane] = reward, done, cut
+        costs[lane] = problem.cost
+        ended += done | cut
+    return ended
+
+
+class Lanes:
+    """`count` independent episodes. `time_limit` acts as a `TimeLimit` wrapper on each."""
+
+    def __init__(
+        self, problem: Problem, count: int, when_ended: int, time_limit: int | None = None
+    ) -> None:
+        self.problem = problem
+        self.count = checks.integer("The number of envs", count, 1, checks.MAX_ENVS)
+        self.batch = Batch(problem, self.count)
+        self.batch.field("seed")[:] = np.random.default_rng().integers(2**63, size=self.count)
+        self.started = False
+        self._when_ended = when_ended
+        self._time_limit = checks.MAX_STEPS + 1
+        if time_limit not in (None, -1):  # -1 is Gymnasium's spelling of no limit
+            self._time_limit = checks.integer("max_episode_steps", time_limit, 1, checks.MAX_STEPS)
+        self._shape = self.count, problem.features.size
+        self._connect()
+
+    def reset(
+        self, seeds: Sequence[int | None] | None = None, chosen: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Start new episodes in the `chosen` lanes, or all; returns every lane's observation."""
+        if chosen is None:
+            chosen = np.ones(self.count, BOOL)
+        elif not self.started and not chosen.all():
+            raise ResetNeeded("The first reset must include every env.")
+        if seeds is not None:
+            if len(seeds) != self.count:
+                raise InputError(f"There are {len(seeds)} seeds for {self.count} envs.")
+            lanes = [lane for lane, seed in enumerate(seeds) if seed is not None and chosen[lane]]
+            self.batch.field("seed")[lanes] = [seed_key(seeds[lane]) for lane in lanes]
+            self.batch.field("episode")[lanes] = -1
+        observations = np.empty(self._shape, FLOAT32)
+        if not chosen.all():
+            self.batch.bind(_observe, observations)(observations)
+        self.restart(np.array(chosen), observations)
+        self.started = True
+        return observations
+
+    def step(
+        self, actions: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
+        """Observations, rewards, terminated, truncated, running costs, and how many ended."""
+        if not self.started:
+            raise reset_needed(started=False)
+        count = self.count
+        if not (
+            type(actions) is np.ndarray
+            and actions.dtype is INT64
+            and actions.shape == (count,)
+            and actions.strides == (8,)
+        ):
+            actions = self._as_actions(actions)
+        observations = np.empty(self._shape, FLOAT32)
+        rewards, costs = np.empty(count), np.empty(count)
+        terminated, truncated = np.empty(count, BOOL), np.empty(count, BOOL)
+        ended = self._step(
+            self._when_ended,
+            self._time_limit,
+            actions,
+            observations,
+            rewards,
+            terminated,
+            truncated,
+            costs,
+        )
+        if ended == _ENDED:
+            raise reset_needed(started=True)
+        if ended == _BAD_ACTION:
+            wrong = (actions < 0) | (actions >= self.problem.n_actions)
+            raise bad_action(actions[wrong][0].item(), self.problem.n_actions)
+        return observations, rewards, terminated, truncated, costs, ended
+
+    def finished(self) -> np.ndarray:
+        """The lanes that the problem itself has ended, whose `final` fields may be shown."""
+        return self._terminated | self._truncated
+
+    def _as_actions(self, actions: Any) -> np.ndarray:
+        wanted = f"Actions must be {self.count} integers, one for each env"
+        try:
+            array = np.asarray(actions)
+        except ValueError:
+            raise InputError(f"{wanted}, not {actions!r}.") from None
+        if array.shape != (self.count,) or array.dtype.kind not in "biu":
+            raise InputError(f"{wanted}, not {array.dtype} values of shape {array.shape}.")
+        return np.array(array, INT64)
+
+    def _connect(self) -> None:
+        batch = self.batch
+        table, numbers, flags = np.empty((0, 0), FLOAT32), np.empty(0), np.empty(0, BOOL)
+        #: `restart(chosen, observations)` starts the next episodes and rewrites their rows.
+        self.restart = batch.bind(_reset, flags, table)
+        self._step = batch.bind(
+            _step, 0, 0, np.empty(0, INT64), table, numbers, flags, flags, numbers
+        )
+        self.final = {name: batch.field(name) for name in self.problem.final_keys}
+        self._terminated, self._truncated = batch.field("terminated"), batch.field("truncated")
+
+    def __getstate__(self) -> dict[str, Any]:
+        connected = ("restart", "_step", "final", "_terminated", "_truncated")
+        return {name: value for name, value in vars(self).items() if name not in connected}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._connect()

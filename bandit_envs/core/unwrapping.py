@@ -1,0 +1,99 @@
+"""Finds the problem inside any kind of env: single, batched, wrapped, or just a name."""
+
+import copy
+import itertools
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+
+from bandit_envs.core.env import BanditEnv
+from bandit_envs.core.problem import Problem
+from bandit_envs.errors import InputError
+from bandit_envs.registry import full_id
+
+_TRANSPARENT = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker, gym.wrappers.TimeLimit)
+
+
+def as_env(env: Any, settings: dict[str, Any] | None = None) -> Any:
+    """An env as it is, or a new one for an id or a short name."""
+    if isinstance(env, str):
+        return gym.make(full_id(env), **(settings or {}))
+    if settings:
+        raise InputError(f"Settings ({', '.join(settings)}) go with an id, not with a made env.")
+    return env
+
+
+def layers(env: Any) -> Iterator[Any]:
+    """An env, then each one that it wraps; of a batch of separate envs, the first."""
+    while env is not None:
+        yield env
+        inner = getattr(env, "__dict__", {})
+        env = inner.get("env") or inner.get("venv") or next(iter(inner.get("envs", ())), None)
+
+
+def problem_of(env: Any) -> Problem:
+    if isinstance(env, Problem):
+        return env
+    *_, innermost = layers(as_env(env))
+    problem = getattr(innermost, "problem", None)
+    if problem is None and hasattr(innermost, "get_attr"):  # its envs are in other processes
+        is_ours = innermost.get_attr("spec")[0].namespace == "bandit_envs"
+        problem = innermost.get_attr("problem")[0] if is_ours else None
+    if not isinstance(problem, Problem):
+        raise InputError(f"{env!r} is not one of the bandit_envs environments.")
+    return problem
+
+
+def observation_changer(env: Any) -> Any:
+    """The first wrapper that changes observations, or None."""
+    for outer, inner in itertools.pairwise(layers(env)):
+        if (
+            isinstance(outer, gym.ObservationWrapper | gym.vector.VectorObservationWrapper)
+            or isinstance(outer, gym.wrappers.MaxAndSkipObservation)
+            or vars(outer).get("norm_obs")  # stable-baselines3's VecNormalize
+            or _single_space(outer) != _single_space(inner)
+        ):
+            return outer
+    return None
+
+
+def is_plain(env: gym.Env) -> bool:
+    """Whether an env's wrappers do no more than check calls and limit its length."""
+    *wrappers, innermost = map(type, layers(env))
+    return innermost is BanditEnv and all(wrapper in _TRANSPARENT for wrapper in wrappers)
+
+
+def time_limit(env: gym.Env) -> int | None:
+    """The steps that the env's `TimeLimit` wrappers allow, if it has any."""
+    limits = [layer for layer in layers(env) if isinstance(layer, gym.wrappers.TimeLimit)]
+    return min((limit._max_episode_steps for limit in limits), default=None)
+
+
+def single_env(env: Any, settings: dict[str, Any], purpose: str) -> gym.Env:
+    """The single env that `purpose` needs, from one or from an id."""
+    env = as_env(env, settings)
+    problem_of(env)
+    if isinstance(env, gym.Env):
+        return env
+    raise InputError(f"{purpose} takes an id or one env from gym.make, and makes its own batches.")
+
+
+def copy_for_comparison(env: gym.Env, shuffle: bool | None = None) -> gym.Env:
+    """A copy of an env with its wrappers, which shuffles a given instance unless told not to."""
+    problem = problem_of(env)
+    twin: Any = copy.deepcopy(env, {id(problem): problem})
+    twin.unwrapped.problem = problem.for_comparison(shuffle)
+    return twin
+
+
+def is_sb3_vec_env(env: Any) -> bool:
+    """Without importing torch for those who have not."""
+    module = sys.modules.get("stable_baselines3.common.vec_env")
+    return module is not None and isinstance(env, module.VecEnv)
+
+
+def _single_space(env: Any) -> gym.Space:
+    is_batch = isinstance(env, gym.vector.VectorEnv)
+    return env.single_observation_space if is_batch else env.observation_space

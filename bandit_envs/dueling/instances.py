@@ -1,0 +1,178 @@
+"""Who beats whom, and how often: drawn as in the thesis, or given by the user."""
+
+from typing import Any
+
+import numpy as np
+
+from bandit_envs.core import checks
+from bandit_envs.core.arms import Arms
+from bandit_envs.core.kernels import Kernel, shared
+from bandit_envs.core.priors import Quantiles, as_distribution, spelling
+from bandit_envs.core.random import Stream, keyed_uniform
+from bandit_envs.errors import InputError
+
+MAX_ARMS = 4000  # every action must fit a float32 exactly
+_ROUNDING = 0.0101  # two numbers printed to two places
+
+
+class Instance(Kernel):
+    """`best` beats every other arm. `second` beats all but `best`, where there is such an arm."""
+
+    def __init__(self) -> None:
+        self.best = self.second = -1
+
+    def start(self, arms: Arms, stream: Stream) -> None:
+        raise NotImplementedError
+
+    def chance(self, arms: Arms, first: int, second: int) -> float:
+        """The probability that `first` beats `second`."""
+        raise NotImplementedError
+
+
+class DrawnPreferences(Instance):
+    """The winner's row is U(1/2 + margin, 0.8) and the rest U(0.2, 0.8).
+
+    Each entry is computed from a key when needed, so a reset costs the same at any size.
+    """
+
+    def __init__(self, margin: float, plant_second: bool) -> None:
+        super().__init__()
+        self.key = np.uint64(0)
+        self.low, self.high = 0.5 + margin, max(0.8, 0.5 + margin)
+        self.plant_second = plant_second
+
+    def start(self, arms: Arms, stream: Stream) -> None:
+        self.key = stream.word()
+        self.best = stream.below(arms.count)
+        if self.plant_second:
+            self.second = (self.best + 1 + stream.below(arms.count - 1)) % arms.count
+
+    def chance(self, arms: Arms, first: int, second: int) -> float:
+        draw = keyed_uniform(self.key, min(first, second) * arms.count + max(first, second))
+        rank = 2 * (first == self.best) + (first == self.second)
+        rival_rank = 2 * (second == self.best) + (second == self.second)
+        planted = self.high - (self.high - self.low) * draw
+        favourite = planted if rank != rival_rank else 0.2 + 0.6 * draw
+        is_favourite = (rank > rival_rank) | ((rank == rival_rank) & (first < second))
+        chance = favourite if is_favourite else 1 - favourite
+        return 0.5 if first == second else chance
+
+
+class GivenPreferences(Instance):
+    """A matrix whose row beats its column."""
+
+    def __init__(self, matrix: np.ndarray, arms: Arms, needs_second: bool) -> None:
+        super().__init__()
+        self.matrix = shared(matrix)
+        self.given_best = _winner(matrix, np.arange(arms.count), arms, "a Condorcet winner")
+        rest = np.delete(np.arange(arms.count), self.given_best)
+        self.given_second = -1
+        if needs_second:
+            self.given_second = _winner(matrix, rest, arms, "a clear second best for top_two")
+        self.margin = float(matrix[self.given_best, rest].min() - 0.5)
+
+    def start(self, arms: Arms, stream: Stream) -> None:
+        arms.start(stream)
+        for arm in range(arms.count):
+            if arms.order[arm] == self.given_best:
+                self.best = arm
+            elif arms.order[arm] == self.given_second:
+                self.second = arm
+
+    def chance(self, arms: Arms, first: int, second: int) -> float:
+        return self.matrix[arms.order[first], arms.order[second]]
+
+
+class Strengths(Instance):
+    """Bradley-Terry arms: i beats j with probability v_i / (v_i + v_j)."""
+
+    def __init__(self, arms: Arms, given: Any, prior: Any, needs_second: bool) -> None:
+        super().__init__()
+        self.values = np.zeros(arms.count)
+        self.given = shared([] if given is None else _checked_strengths(given, arms, needs_second))
+        self.prior = Quantiles(None if prior is None else _positive(as_distribution(prior)))
+        if given is not None:
+            runner_up, top = np.sort(self.given)[-2:]
+            self.margin = float(top / (top + runner_up) - 0.5)
+
+    def start(self, arms: Arms, stream: Stream) -> None:
+        arms.start(stream)
+        values = self.values
+        for arm in range(arms.count):
+            if arms.given:
+                values[arm] = self.given[arms.order[arm]]
+            elif len(self.prior.table):
+                values[arm] = max(self.prior.draw(stream), 1e-300)
+            else:
+                values[arm] = stream.exponential() + 1e-300
+        best, second = (0, 1) if values[0] > values[1] else (1, 0)
+        for arm in range(2, arms.count):
+            if values[arm] > values[best]:
+                best, second = arm, best
+            elif values[arm] > values[second]:
+                second = arm
+        self.best, self.second = best, second
+
+    def chance(self, arms: Arms, first: int, second: int) -> float:
+        strength = self.values[np.uint64(first)]
+        return strength / (strength + self.values[np.uint64(second)])
+
+
+def checked_preferences(preferences: Any, arms: Arms) -> np.ndarray:
+    """A float64 matrix with p_ij + p_ji = 1 exactly. A DataFrame's columns are matched by label."""
+    if hasattr(preferences, "columns"):
+        rows, columns = list(map(str, preferences.index)), list(map(str, preferences.columns))
+        numbers = list(map(str, range(len(rows))))
+        if sorted(rows) == sorted(columns):
+            preferences = preferences.iloc[:, [columns.index(row) for row in rows]]
+        elif len(rows) == len(columns) and numbers not in (rows, columns):
+            stray = sorted(set(rows) ^ set(columns))[:4]
+            raise InputError(f"The preferences' rows and columns have different labels: {stray}.")
+    matrix = checks.floats("preferences", preferences, 2)
+    if matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"preferences must be square, not of shape {matrix.shape}.")
+
+    def cell(row: int, column: int) -> str:
+        pair = f"{arms.mention(row)} against {arms.mention(column)}"
+        return f"preferences[{row}, {column}] ({pair}) is {matrix[row, column]:g}"
+
+    for row, column in np.argwhere(~((matrix >= 0) & (matrix <= 1)))[:1]:
+        raise InputError(f"{cell(row, column)}, which is not a probability in [0, 1].")
+    for row, column in np.argwhere(abs(matrix + matrix.T - 1) > _ROUNDING)[:1]:
+        if row == column:
+            raise InputError(f"{cell(row, column)}, but the diagonal must be 0.5.")
+        raise InputError(f"{cell(row, column)} and {cell(column, row)}: they must sum to 1.")
+    return 0.5 + (matrix - matrix.T) / 2
+
+
+def _winner(matrix: np.ndarray, among: np.ndarray, arms: Arms, wanted: str) -> int:
+    table = matrix[np.ix_(among, among)] + np.eye(len(among))
+    nearest = int(np.lexsort((table.min(1), (table > 0.5).sum(1), table.min(1) >= 0.5))[-1])
+    obstacle = int(table[nearest].argmin())
+    if table[nearest, obstacle] > 0.5:
+        return int(among[nearest])
+    fate = "ties with" if table[nearest, obstacle] == 0.5 else "loses to"
+    raise InputError(
+        f"The preferences lack {wanted}: the nearest is {arms.mention(among[nearest])}, "
+        f"which {fate} {arms.mention(among[obstacle])}."
+    )
+
+
+def _checked_strengths(given: Any, arms: Arms, needs_second: bool) -> np.ndarray:
+    strengths = checks.floats("strengths", given, 1)
+    for arm in np.flatnonzero(~((strengths > 0) & np.isfinite(strengths)))[:1]:
+        raise InputError(
+            f"strengths must be positive and finite, but {arms.mention(arm)} has {strengths[arm]}."
+        )
+    order = np.argsort(-strengths, kind="stable")
+    for place, title in enumerate(["best", "second best, which top_two needs"][: 1 + needs_second]):
+        pair = order[place : place + 2]
+        if len(pair) == 2 and strengths[pair[0]] == strengths[pair[1]]:
+            raise InputError(f"{arms.mention(pair[0])} and {arms.mention(pair[1])} tie for {title}.")
+    return np.maximum(strengths / strengths.max(), 1e-300)
+
+
+def _positive(prior: Any) -> Any:
+    if prior.support()[0] < 0:
+        raise InputError(f"Strengths must be positive, but the prior {spelling(prior)} goes below 0.")
+    return prior

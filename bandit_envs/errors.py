@@ -1,0 +1,30 @@
+"""The errors that mean "the caller's mistake"; the command line shows them without a traceback."""
+
+import difflib
+import importlib.util
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A setting, option, action or file that cannot be used. The message names the cause."""
+
+
+class MissingExtraError(ImportError):
+    """A feature needs an optional part of the installation."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
+    """The error for a misspelt name, with the nearest right one."""
+    choices = list(choices)
+    nearest = difflib.get_close_matches(str(name), choices, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices) or 'none'}.")
+
+
+def require_extra(extra: str, module: str, purpose: str) -> None:
+    """Raise unless `module`, which the extra installs, can be imported."""
+    if importlib.util.find_spec(module) is None:
+        raise MissingExtraError(
+            f"{purpose} needs the {extra!r} extra: in the project's folder, "
+            f'run pip install ".[{extra}]"'
+        )

@@ -1,0 +1,1 @@
+"""Finding a good arm in an infinite Bernoulli reservoir (Zhang 2021, chapter 3)."""
