@@ -18,7 +18,8 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     choices = list(choices)
     nearest = difflib.get_close_matches(str(name), choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices) or 'none'}.")
+    listed = ", ".join(choices[:40]) + ", ..." * (len(choices) > 40)
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed or 'none'}.")
 
 
 def require_extra(extra: str, module: str, purpose: str) -> None:

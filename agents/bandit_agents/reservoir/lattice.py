@@ -117,7 +117,7 @@ def fits(belief: Belief, cut: int) -> bool:
     if cut > 10**4:
         return False
     accept_at = _accept_at(belief, cut)
-    return accept_at[-1] <= MOST_WIDTH and accept_at.sum(dtype=float) <= MOST_CELLS
+    return bool(accept_at[-1] <= MOST_WIDTH and accept_at.sum(dtype=float) <= MOST_CELLS)
 
 
 def cuts(belief: Belief, least: int = 0) -> list[int]:

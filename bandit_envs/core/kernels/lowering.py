@@ -80,6 +80,9 @@ class _Method(types.BoundFunction):
         return types.Dispatcher(self.typing_key).get_impl_key(signature.as_function())
 
 
+register_model(_Method)(models.OpaqueModel)  # a bound method is just its kernel
+
+
 @functools.cache
 def _method_template(function: Callable[..., Any]) -> type:
     dispatcher = numba.njit(function, **_INNER | getattr(function, "jit_options", {}))
