@@ -38,6 +38,8 @@ _HOMES = {
     "load_results": "bandit_agents.evaluation.store",
     "make_pool_env": "bandit_agents.best_arm.kl_lucb",
     "plot_learning": "bandit_agents.evaluation.plots",
+    "play": "bandit_agents.teaching.playing",
+    "watch": "bandit_agents.teaching.watching",
     "read_instance": "bandit_agents.evaluation.instances",
     "sampled": "bandit_agents.learned.models",
     "solve_reservoir": "bandit_agents.reservoir.optimum",

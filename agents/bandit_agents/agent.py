@@ -123,7 +123,11 @@ class Agent(Kernel):
             return self._predict_by_act(observations, state)
         memory = self._batch_memory if state is None else state
         count = len(observations)
-        if memory is None or memory.count != count or (state is None and not observations[:, -2].any()):
+        if (
+            memory is None
+            or memory.count != count
+            or (state is None and not observations[:, -2].any())
+        ):
             memory = self._batch_memory = Batch[Agent](self, count)
             memory.field("seed")[:], memory.field("episode")[:] = self._new_episodes(count)
         actions = np.empty(count, np.int64)
@@ -149,13 +153,17 @@ class Agent(Kernel):
             twins = [copy.deepcopy(self) for _ in observations]
             for twin, episode in zip(twins, episodes.tolist(), strict=True):
                 twin.pin(seed, episode + 1)
-        return np.array([twin.act(row) for twin, row in zip(twins, observations, strict=True)]), twins
+        return np.array(
+            [twin.act(row) for twin, row in zip(twins, observations, strict=True)]
+        ), twins
 
     def _checked(self, observation: Any, ndim: int) -> np.ndarray:
         try:
             array = np.ascontiguousarray(observation, FLOAT32)
         except (TypeError, ValueError):
-            raise InputError(f"An observation is an array of numbers, not {observation!r}.") from None
+            raise InputError(
+                f"An observation is an array of numbers, not {observation!r}."
+            ) from None
         if array.ndim != ndim or array.shape[-1] != self.observation_size:
             raise InputError(
                 f"{type(self).__name__} was made for observations of {self.observation_size} "

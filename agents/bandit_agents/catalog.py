@@ -36,20 +36,31 @@ AGENTS = {
             "optimal": "Optimal",
         },
     ),
-    **_family(DUELS, "dueling.beat_the_winner", {"btw": "BeatTheWinner", "mbtw": "ModifiedBeatTheWinner"}),
-    **_family(DUELS, "dueling.winner_stays", {"ws-w": "WinnerStaysWeak", "ws-s": "WinnerStaysStrong"}),
+    **_family(
+        DUELS, "dueling.beat_the_winner", {"btw": "BeatTheWinner", "mbtw": "ModifiedBeatTheWinner"}
+    ),
+    **_family(
+        DUELS, "dueling.winner_stays", {"ws-w": "WinnerStaysWeak", "ws-s": "WinnerStaysStrong"}
+    ),
     **_family(DUELS, "dueling.bradley_terry_thompson", {"bt-thompson": "BradleyTerryThompson"}),
     **_family(
         DUELS,
         "dueling.relative_confidence",
         {"rucb": "RelativeUpperConfidenceBound", "rcs": "RelativeConfidenceSampling"},
     ),
-    **_family(DUELS, "dueling.double_thompson", {"dts": "DoubleThompson", "dts+": "DoubleThompsonPlus"}),
+    **_family(
+        DUELS, "dueling.double_thompson", {"dts": "DoubleThompson", "dts+": "DoubleThompsonPlus"}
+    ),
     **_family(DUELS, "dueling.rmed", {"rmed1": "RelativeMinimumEmpiricalDivergence"}),
     **_family(
         BEST_DUELER,
         "best_dueler.knockouts",
-        {"grr": "GamblersRuin", "mgrr": "ModifiedGamblersRuin", "knockout": "Knockout", "select": "Select"},
+        {
+            "grr": "GamblersRuin",
+            "mgrr": "ModifiedGamblersRuin",
+            "knockout": "Knockout",
+            "select": "Select",
+        },
     ),
     **_family(BEST_DUELER, "best_dueler.betting", {"betting": "Betting"}),
     **_family(
@@ -89,5 +100,7 @@ def make_agent(name: str, env: Any, seed: int | None = None, **options: Any) -> 
     checks.keywords(f"option of {name}", cls, options)
     for option, parameter in list(inspect.signature(cls).parameters.items())[1:]:
         if parameter.default is parameter.empty and option not in options:
-            raise InputError(f"The agent {name} needs the option {option}, as in {name}:{option}=...")
+            raise InputError(
+                f"The agent {name} needs the option {option}, as in {name}:{option}=..."
+            )
     return cls(env, **options)

@@ -11,10 +11,9 @@ from bandit_envs.core.rendering import (
     RED,
     arm_ticks,
     label_axes,
-    plot_text,
-    printable,
     shown_arms,
 )
+from bandit_envs.core.text import plot_text, printable
 
 
 def _intervals(state: Any, arms: Any = slice(None)) -> tuple[Any, np.ndarray]:

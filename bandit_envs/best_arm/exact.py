@@ -42,7 +42,10 @@ def _integrand(beliefs: Beliefs, arm: int, as_value: bool, y: float) -> tuple[fl
 def _peak(beliefs: Beliefs, arm: int, as_value: bool) -> float:
     y, stride = beliefs.mode(arm), beliefs.spread(arm)
     direction = math.copysign(1.0, _integrand(beliefs, arm, as_value, y)[1])
-    while stride < 1e9 and direction * _integrand(beliefs, arm, as_value, y + direction * stride)[1] > 0:
+    while (
+        stride < 1e9
+        and direction * _integrand(beliefs, arm, as_value, y + direction * stride)[1] > 0
+    ):
         y, stride = y + direction * stride, 2 * stride
     for _ in range(60):
         stride /= 2

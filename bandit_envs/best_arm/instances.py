@@ -34,7 +34,9 @@ class Means(Kernel):
         while True:
             best, top, runner_up = 0, -np.inf, -np.inf
             for arm in range(arms.count):
-                values[arm] = self.given[arms.order[arm]] if arms.given else self.draw(family, stream)
+                values[arm] = (
+                    self.given[arms.order[arm]] if arms.given else self.draw(family, stream)
+                )
                 best = arm if values[arm] > top else best
                 top, runner_up = max(top, values[arm]), max(runner_up, min(top, values[arm]))
             if top - runner_up >= self.min_gap:
@@ -61,13 +63,17 @@ def checked_means(given: Any, family: Family, arms: Arms) -> np.ndarray:
 def refuse_tie(means: np.ndarray, arms: Arms, remedy: str) -> None:
     best = np.flatnonzero(means == means.max())
     if len(best) > 1:
-        raise InputError(f"{arms.mention(best[0])} and {arms.mention(best[1])} tie for best{remedy}")
+        raise InputError(
+            f"{arms.mention(best[0])} and {arms.mention(best[1])} tie for best{remedy}"
+        )
 
 
 def top_means(family: Family, n_arms: int, chances: np.ndarray) -> np.ndarray:
     """Quantiles of the best of `n_arms` means from the prior."""
     below = chances ** (1 / n_arms)
-    return family.mean_from(family.prior.ppf(1 - below if isinstance(family, Exponential) else below))
+    return family.mean_from(
+        family.prior.ppf(1 - below if isinstance(family, Exponential) else below)
+    )
 
 
 def _usable_range(family: Family) -> tuple[float, float]:

@@ -27,7 +27,9 @@ _MARGIN = 18.0  # how far below the error, in nats, a tail may be dropped
 
 # RUNNING[i, j]: the weight of node j in the integral from a panel's start to its node i.
 _POWERS = np.arange(1, 9)
-RUNNING = np.round((NODES[:, None] ** _POWERS / _POWERS) @ np.linalg.inv(np.vander(NODES, 8, True)), 11)
+RUNNING = np.round(
+    (NODES[:, None] ** _POWERS / _POWERS) @ np.linalg.inv(np.vander(NODES, 8, True)), 11
+)
 
 
 class Panels(Kernel):
@@ -36,7 +38,9 @@ class Panels(Kernel):
     def __init__(self, n_arms: int) -> None:
         self.count = self.anchor = 0
         self.depth = 0.0
-        self.crowding = math.sqrt(1 + 0.6 * math.log(n_arms))  # a maximum is narrower than its parts
+        self.crowding = math.sqrt(
+            1 + 0.6 * math.log(n_arms)
+        )  # a maximum is narrower than its parts
         self.peaks = np.zeros(n_arms)  # of the log densities
         self.edges = np.zeros((MOST_PANELS + 1, 7))  # the six terms, then the position
         self.u, self.v = np.zeros(8 * MOST_PANELS), np.zeros(8 * MOST_PANELS)
@@ -172,7 +176,9 @@ class Posterior(Kernel):
         top = -math.inf
         for arm in range(len(self.chances)):
             self.note_peak(arm)
-            standing = math.inf if self.chances[arm] > 0.9 else beliefs.totals[arm] / beliefs.counts[arm]
+            standing = (
+                math.inf if self.chances[arm] > 0.9 else beliefs.totals[arm] / beliefs.counts[arm]
+            )
             if standing > top:
                 panels.anchor, top = arm, standing
         if panels.depth > DEEPEST or not panels.lay(beliefs):
@@ -200,10 +206,14 @@ class Posterior(Kernel):
                 for j in range(8):
                     part += RUNNING[i, j] * hazard[first + j]
                 tail = mass + width * (part if is_anchor else whole - part)
-                below[first + i] = min(max(tail if is_anchor else 1 - tail, 1e-12 * (not is_anchor)), 1.0)
+                below[first + i] = min(
+                    max(tail if is_anchor else 1 - tail, 1e-12 * (not is_anchor)), 1.0
+                )
                 if self.by_value:
                     above = (1 - tail if is_anchor else tail) * panels.stretch[first + i]
-                    self.surplus[arm, first + i] = width * WEIGHTS[i] * above / (below[first + i] + 1e-290)
+                    self.surplus[arm, first + i] = (
+                        width * WEIGHTS[i] * above / (below[first + i] + 1e-290)
+                    )
             for i in range(8):
                 hazard[first + i] *= width * WEIGHTS[i]
             mass += width * whole
@@ -258,7 +268,11 @@ class Posterior(Kernel):
 
 
 def best_probabilities(
-    totals: Any, counts: Any, family: str = "bernoulli", prior: Any = None, sigma: float | None = None
+    totals: Any,
+    counts: Any,
+    family: str = "bernoulli",
+    prior: Any = None,
+    sigma: float | None = None,
 ) -> np.ndarray:
     """Each arm's posterior probability of being best, from its total outcome and its pulls."""
     model, totals, counts = _checked(totals, counts, family, prior, sigma)
@@ -268,7 +282,11 @@ def best_probabilities(
 
 
 def log_best_probabilities(
-    totals: Any, counts: Any, family: str = "bernoulli", prior: Any = None, sigma: float | None = None
+    totals: Any,
+    counts: Any,
+    family: str = "bernoulli",
+    prior: Any = None,
+    sigma: float | None = None,
 ) -> np.ndarray:
     """The logarithms of `best_probabilities`, right however tiny. Time grows as arms squared."""
     model, totals, counts = _checked(totals, counts, family, prior, sigma)
@@ -303,7 +321,9 @@ def _checked(
     checks.integer("The number of arms", len(counts), 2, MAX_ARMS)
     if totals.shape != counts.shape:
         raise InputError(f"There are {len(totals)} totals for {len(counts)} counts.")
-    possible = (counts >= 0) & (counts <= 1e10) & (abs(totals) <= 1e15 * counts) & (totals >= model.low)
+    possible = (
+        (counts >= 0) & (counts <= 1e10) & (abs(totals) <= 1e15 * counts) & (totals >= model.low)
+    )
     if isinstance(model, Bernoulli):
         possible &= totals <= counts
     if isinstance(model, Exponential):

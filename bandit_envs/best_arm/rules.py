@@ -145,7 +145,9 @@ class BestArm(ArmProblem):
         if arms.given and not tolerance:
             remedy = ', so the test would never stop. Set stopping="agent" and a tolerance.'
             refuse_tie(instance.given, arms, remedy)
-        evidence = Evidence(model, arms.count, Threshold(threshold, model, arms.count, delta), tolerance)
+        evidence = Evidence(
+            model, arms.count, Threshold(threshold, model, arms.count, delta), tolerance
+        )
         typical, longest = _pulls_needed(evidence, instance, max_steps)
         super().__init__(
             model,

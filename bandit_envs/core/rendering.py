@@ -2,7 +2,6 @@
 
 import sys
 import time
-import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from bandit_envs.core import checks
 from bandit_envs.core.problem import Problem
+from bandit_envs.core.text import plot_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -87,7 +87,9 @@ def label_axes(axes: Any, x: str, y: str, title: str = "") -> None:
 def arm_ticks(axis: Any, names: Sequence[str], best: int | None = None) -> None:
     """Name up to a dozen arms along an axis, with a star on the best if it is given."""
     stride = -(-len(names) // 12)
-    arms = [arm for arm in range(0, len(names), stride) if best is None or abs(arm - best) >= stride]
+    arms = [
+        arm for arm in range(0, len(names), stride) if best is None or abs(arm - best) >= stride
+    ]
     labels = [plot_text(names[arm], 14) for arm in arms]
     if best is not None:
         arms, labels = [*arms, best], [*labels, f"★ {plot_text(names[best], 14)}"]
@@ -103,23 +105,3 @@ def shown_arms(standing: np.ndarray, best: int | None, most: int = 10) -> list[i
 
 def bar(share: float, width: int = 16) -> str:
     return ("█" * round(share * width)).ljust(width)
-
-
-def printable(text: object, width: int | None = None) -> str:
-    """A user's text with control characters spelt out, cut to `width` characters."""
-    safe = "".join(
-        repr(character)[1:-1] if _controls_display(character) else character
-        for character in str(text)
-    )
-    return safe if width is None or len(safe) <= width else safe[: width - 1] + "…"
-
-
-def plot_text(text: object, width: int | None = 24) -> str:
-    """A user's text that matplotlib will not read as mathematics."""
-    return printable(text, width).replace("$", r"\$")
-
-
-def _controls_display(character: str) -> bool:
-    overrides = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
-    category = unicodedata.category(character)
-    return category in ("Cc", "Cs", "Zl", "Zp") or unicodedata.bidirectional(character) in overrides

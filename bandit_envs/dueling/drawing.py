@@ -12,10 +12,9 @@ from bandit_envs.core.rendering import (
     arm_ticks,
     bar,
     label_axes,
-    plot_text,
-    printable,
     shown_arms,
 )
+from bandit_envs.core.text import plot_text, printable
 
 
 def _standings(state: Any, reveal: bool) -> list[str]:

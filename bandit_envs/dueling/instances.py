@@ -168,11 +168,15 @@ def _checked_strengths(given: Any, arms: Arms, needs_second: bool) -> np.ndarray
     for place, title in enumerate(["best", "second best, which top_two needs"][: 1 + needs_second]):
         pair = order[place : place + 2]
         if len(pair) == 2 and strengths[pair[0]] == strengths[pair[1]]:
-            raise InputError(f"{arms.mention(pair[0])} and {arms.mention(pair[1])} tie for {title}.")
+            raise InputError(
+                f"{arms.mention(pair[0])} and {arms.mention(pair[1])} tie for {title}."
+            )
     return np.maximum(strengths / strengths.max(), 1e-300)
 
 
 def _positive(prior: Any) -> Any:
     if prior.support()[0] < 0:
-        raise InputError(f"Strengths must be positive, but the prior {spelling(prior)} goes below 0.")
+        raise InputError(
+            f"Strengths must be positive, but the prior {spelling(prior)} goes below 0."
+        )
     return prior

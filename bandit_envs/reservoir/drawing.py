@@ -24,24 +24,27 @@ def _corners(state: Any) -> np.ndarray:
 def text(state: Any, reveal: bool, width: int = 48) -> str:
     corners = _corners(state)
     rows = range(max(len(corners) - 5, 0), max(len(corners), 3))
-    accept_at = state.belief.accept_at
+    accept_at, keep_at = state.belief.accept_at, state.discard_line
     unit = max(1.1 * accept_at[rows[-1]] / width, 1)
     lines = [_status(state, reveal), "failures"]
     for row in reversed(rows):
         cells = np.where(np.arange(width) >= int(accept_at[row] / unit), "▒", "·")
+        if len(keep_at):
+            kept = min(keep_at[min(row, len(keep_at) - 1)], accept_at[row])
+            cells[: int(kept / unit)] = "/"
         if row < len(corners):
             start, end = int(corners[row - 1] / unit) if row else 0, int(corners[row] / unit)
             cells[start : end + 1] = "─"
             cells[end] = "●" if row == state.failures else "x"
         lines.append(f"{row:>4} {''.join(cells)} {accept_at[row]}")
     record = f"successes {state.successes}, failures {state.failures}"
-    return "\n".join([*lines, f"     {record}; ▒ accepts"])
+    return "\n".join([*lines, f"     {record}; ▒ accepts" + ", / discards" * bool(len(keep_at))])
 
 
 def draw(state: Any, figure: Any, reveal: bool) -> None:
     axes, corners = figure.subplots(), _corners(state)
     top = min(max(6, len(corners) + 1), len(state.belief.accept_at) - 1)
-    draw_regions(axes, state.belief.accept_at[: top + 1], getattr(state, "keep_at", ()))
+    draw_regions(axes, state.belief.accept_at[: top + 1], state.discard_line)
     rows = np.arange(len(corners))
     path = np.column_stack([np.append(0, corners[:-1]), corners]).ravel(), rows.repeat(2)
     axes.plot(*path, color=BLUE, linewidth=3, label="this arm")
@@ -51,7 +54,7 @@ def draw(state: Any, figure: Any, reveal: bool) -> None:
 
 
 def draw_regions(axes: Any, accept_at: Sequence[int], keep_at: Sequence[int] = ()) -> None:
-    """Shade where an arm is accepted, and where thresholds m_1, m_2, ... discard it."""
+    """Shade where an arm is accepted, and where thresholds 0, m_1, m_2, ... discard it."""
     rows, right = np.arange(len(accept_at) + 1) - 0.5, 1.1 * accept_at[-1]
     style = {"step": "post", "alpha": 0.3, "linewidth": 0}
     edge = [*accept_at, accept_at[-1]]

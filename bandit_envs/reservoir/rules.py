@@ -59,6 +59,8 @@ class Reservoir(Problem):
     cost_name = "plays"
     has_answer = True
     by_streak = False
+    #: An agent's thresholds 0, m_1, m_2, ..., for pictures to show.
+    discard_line: Any = ()
 
     def __init__(
         self,

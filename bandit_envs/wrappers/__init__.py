@@ -16,7 +16,9 @@ from bandit_envs.wrappers.shaping import (
 __all__ = ["FeaturePotential", "scale_rewards", "shape_rewards"]
 
 
-def shape_rewards(env: Any, potential: Potential | None, gamma: float = 1.0, scale: float = 1.0) -> Any:
+def shape_rewards(
+    env: Any, potential: Potential | None, gamma: float = 1.0, scale: float = 1.0
+) -> Any:
     """Rewards become scale * (reward + gamma * potential(next) - potential(present)).
 
     `potential` maps observations, with any leading axes, to numbers; it counts as 0 once an episode

@@ -72,7 +72,9 @@ class ShapedVectorEnv(gym.vector.VectorWrapper):
         self._mode = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
         self._restarting = np.zeros(env.num_envs, bool)
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: Any = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         chosen = (options or {}).get("reset_mask", slice(None))
         observations, infos = self.env.reset(seed=seed, options=options)
         self._before = self.shaping.potential(observations)

@@ -53,7 +53,9 @@ class KullbackLeiblerLUCB(ArmAgent):
         for arm in range(self.n):
             if arm in (leader, first):
                 continue
-            if means[arm] == means[rival] and (counts[arm] == counts[rival] or upper == family.high):
+            if means[arm] == means[rival] and (
+                counts[arm] == counts[rival] or upper == family.high
+            ):
                 equals += 1
                 rival = arm if self.stream.below(equals) == 0 else rival
             elif means[arm] >= upper or counts[arm] * family.divergence(means[arm], upper) < level:

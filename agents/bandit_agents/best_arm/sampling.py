@@ -60,7 +60,9 @@ class BestArmSampler(Kernel):
             if level < to_beat or rival == leader:
                 continue
             excess = tilt * (family.level_to_u(level) - family.level_to_u(to_beat))
-            if (tilt == 0 or excess < stream.exponential()) and self.tops(stream, level, rival, leader):
+            if (tilt == 0 or excess < stream.exponential()) and self.tops(
+                stream, level, rival, leader
+            ):
                 return rival
 
     def bound_rivals(self, leader: int) -> None:

@@ -65,7 +65,9 @@ class TopTwo(ArmAgent):
         if isinstance(beta, str) and beta.lower() != "adaptive":
             raise InputError(f'beta must be a number in (0, 1) or "adaptive", not {beta!r}.')
         self.beta = (
-            TunedBeta(self.evidence) if isinstance(beta, str) else FixedBeta(checks.number("beta", beta, 0, 1))
+            TunedBeta(self.evidence)
+            if isinstance(beta, str)
+            else FixedBeta(checks.number("beta", beta, 0, 1))
         )
 
     def clear(self) -> None:
@@ -124,7 +126,9 @@ class TopTwoValue(TopTwoProbability):
         super().__init__(env, beta, seed)
         family = self.evidence.family
         if not math.isfinite(family.posterior(family.prior_total, family.prior_count).mean()):
-            raise InputError("ttvs needs a prior under which an arm's mean has a finite expectation.")
+            raise InputError(
+                "ttvs needs a prior under which an arm's mean has a finite expectation."
+            )
 
 
 class TopTwoThompson(TopTwo):

@@ -51,7 +51,9 @@ class Betting(Agent):
         weights[loser] = max(weights[loser] * 2 * q, 1 / _RANGE)
         is_out = risks[loser] >= 1 - 1e-12
         ranking[0], place = winner, 1
-        while place + 1 < self.survivors and (is_out or weights[ranking[place + 1]] > weights[loser]):
+        while place + 1 < self.survivors and (
+            is_out or weights[ranking[place + 1]] > weights[loser]
+        ):
             ranking[place] = ranking[place + 1]
             place += 1
         ranking[place] = loser

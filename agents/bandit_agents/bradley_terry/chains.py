@@ -22,13 +22,18 @@ _MOST_KEPT = 1.2e8  # numbers; past it, draws are thinned
 
 class Chain(Kernel):
     def __init__(self, schedule: Schedule, mode: np.ndarray, rng: np.random.Generator) -> None:
-        gibbs = Gibbs(*map(shared, (schedule.first, schedule.second, schedule.games, schedule.wins)))
+        gibbs = Gibbs(
+            *map(shared, (schedule.first, schedule.second, schedule.games, schedule.wins))
+        )
         gibbs.n_hosted, gibbs.home_wins = schedule.n_hosted, schedule.home_wins
         # A draw from a widened Laplace approximation, so that chains differ in every direction.
         noise = schedule.design.T @ rng.normal(0, np.sqrt(schedule.information(mode)))
         noise += rng.normal(0, np.exp(mode / 2))
         start = np.exp((mode + 1.5 * solve_curvature(schedule, mode, 1.0, noise)).clip(-690, 20))
-        gibbs.strengths, gibbs.advantage = start[: schedule.n].copy(), float(np.prod(start[schedule.n :]))
+        gibbs.strengths, gibbs.advantage = (
+            start[: schedule.n].copy(),
+            float(np.prod(start[schedule.n :])),
+        )
         self.gibbs, self.moves = gibbs, ClusterMoves(schedule, mode, rng)
         self.stream, self.seed = Stream(), int(rng.integers(2**63))
         self.work = len(schedule.games) + schedule.n_hosted + 2 * schedule.n + self.moves.work
@@ -47,14 +52,20 @@ class Chain(Kernel):
             for strength in strengths:
                 total += strength
             for place in range(len(row)):
-                row[place] = math.log(strengths[place] / total if place < len(strengths) else gibbs.advantage)
+                row[place] = math.log(
+                    strengths[place] / total if place < len(strengths) else gibbs.advantage
+                )
 
 
-def sample_posterior(schedule: Schedule, rng: np.random.Generator, draws: int | None, target: float) -> Estimate:
+def sample_posterior(
+    schedule: Schedule, rng: np.random.Generator, draws: int | None, target: float
+) -> Estimate:
     """Exactly `draws` draws after a warm-up; or as many as give everyone an effective `target`."""
     mode = posterior_mode(schedule)
     if mode.min() < -600:
-        raise InputError("These results make some strengths smaller than 1e-260 of others, past what floats hold.")
+        raise InputError(
+            "These results make some strengths smaller than 1e-260 of others, past what floats hold."
+        )
     chains = [Batch(Chain(schedule, mode, rng)) for _ in range(CHAINS)]
     work, width = sum(chain.template.work for chain in chains), len(mode)
     for chain in chains:
@@ -71,7 +82,9 @@ def sample_posterior(schedule: Schedule, rng: np.random.Generator, draws: int | 
     longest = max(int(_MOST_KEPT / CHAINS / width), int(target / 2))
     if draws is not None:
         if draws * width > 4 * _MOST_KEPT or draws * work / CHAINS > 100 * MAX_WORK:
-            raise InputError(f"{draws:,} draws of {schedule.n:,} players are over the limit. Ask for fewer.")
+            raise InputError(
+                f"{draws:,} draws of {schedule.n:,} players are over the limit. Ask for fewer."
+            )
         run(min(50 + draws // 40, longest), 1)
         kept = run(-(-draws // CHAINS), 1)
         return _estimate(kept.reshape(-1, width)[:draws], effective_sample(kept), schedule.n)
@@ -91,7 +104,9 @@ def sample_posterior(schedule: Schedule, rng: np.random.Generator, draws: int | 
         while wanted / thinning > longest:
             kept, thinning = kept[:, 1::2], 2 * thinning
         kept = kept[:, :0] if unsettled else kept
-        kept = np.concatenate([kept, run(max(int(wanted / thinning) - kept.shape[1], 1), thinning)], 1)
+        kept = np.concatenate(
+            [kept, run(max(int(wanted / thinning) - kept.shape[1], 1), thinning)], 1
+        )
     return _estimate(kept.reshape(-1, width), effective, schedule.n)
 
 

@@ -36,13 +36,21 @@ class ClusterMoves(Kernel):
             slow = np.flatnonzero(precision < _SLOW * np.bincount(labels, 1 + schedule.wins))
             # A border's columns are twice its pairs' numbers, plus 1 if the member is second.
             ends = np.append(2 * pairs[crossing], 2 * pairs[crossing] + 1)
-            borders.append(sparse.csr_array((np.ones(len(ends)), (sides, ends)), (count, 2 * len(pairs)))[slow])
+            borders.append(
+                sparse.csr_array((np.ones(len(ends)), (sides, ends)), (count, 2 * len(pairs)))[slow]
+            )
             members.append(sparse.csr_array((np.ones(n), (labels, np.arange(n))), (count, n))[slow])
             strides.append(2.4 / np.sqrt(precision[slow]))
         groups, border = sparse.vstack(members, "csr"), sparse.vstack(borders, "csr")
         self.strides, self.first_wins = shared(np.concatenate(strides)), shared(schedule.first_wins)
-        self.member_starts, self.members = shared(groups.indptr, np.int64), shared(groups.indices, np.uint32)
-        self.border_starts, self.border = shared(border.indptr, np.int64), shared(border.indices, np.int64)
+        self.member_starts, self.members = (
+            shared(groups.indptr, np.int64),
+            shared(groups.indices, np.uint32),
+        )
+        self.border_starts, self.border = (
+            shared(border.indptr, np.int64),
+            shared(border.indices, np.int64),
+        )
         self.work = len(self.members) // 4 + len(self.border) + 2 * len(self.strides)
 
     @outlined
@@ -57,7 +65,9 @@ class ClusterMoves(Kernel):
                 gain -= growth * strengths[player]
             for end in self.border[self.border_starts[group] : self.border_starts[group + 1]]:
                 pair, is_second = end >> 1, end & 1
-                host = strengths[chain.first[pair]] * (chain.advantage if pair < chain.n_hosted else 1.0)
+                host = strengths[chain.first[pair]] * (
+                    chain.advantage if pair < chain.n_hosted else 1.0
+                )
                 guest, games = strengths[chain.second[pair]], chain.games[pair]
                 wins = games - self.first_wins[pair] if is_second else self.first_wins[pair]
                 chance = (guest if is_second else host) / (host + guest)
@@ -79,11 +89,15 @@ def _levels(
             return
         ends = labels[first[crossing]], labels[second[crossing]]
         links = sparse.csr_array((weights[crossing] + 1e-300, ends), (count, count))
-        links.data *= 1 + 0.1 * rng.random(len(links.data))  # breaks ties, differently for each chain
+        links.data *= 1 + 0.1 * rng.random(
+            len(links.data)
+        )  # breaks ties, differently for each chain
         links = (links + links.T).tocoo()
         # Dividing by the other's size keeps one giant from swallowing all the rest at once.
         closeness = links.data / np.sqrt(np.bincount(labels)[links.col])
         order = np.lexsort((closeness, links.row))
         best = order[np.append(np.diff(links.row[order]) != 0, True)]
-        choices = sparse.csr_array((np.ones(len(best)), (links.row[best], links.col[best])), (count, count))
+        choices = sparse.csr_array(
+            (np.ones(len(best)), (links.row[best], links.col[best])), (count, count)
+        )
         labels = csgraph.connected_components(choices, directed=False)[1][labels]

@@ -38,7 +38,9 @@ def fit(
     """
     method = checks.choice("method", method, METHODS)
     if method == "mm":
-        checks.absent("for mm, which does not sample", draws=draws, effective_sample=effective_sample)
+        checks.absent(
+            "for mm, which does not sample", draws=draws, effective_sample=effective_sample
+        )
     if draws is not None:
         checks.absent("together with draws", effective_sample=effective_sample)
         draws = checks.integer("draws", draws, 1, 10**10)

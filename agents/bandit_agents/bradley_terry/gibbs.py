@@ -13,7 +13,9 @@ class Gibbs(Kernel):
     `advantage` times; that factor has an Exp(1) prior too.
     """
 
-    def __init__(self, first: np.ndarray, second: np.ndarray, games: np.ndarray, wins: np.ndarray) -> None:
+    def __init__(
+        self, first: np.ndarray, second: np.ndarray, games: np.ndarray, wins: np.ndarray
+    ) -> None:
         self.n_pairs, self.n_hosted = len(games), 0
         self.home_wins, self.advantage = 0.0, 1.0
         self.first, self.second, self.games, self.wins = first, second, games, wins

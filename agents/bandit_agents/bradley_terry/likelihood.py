@@ -27,7 +27,9 @@ def maximum_likelihood(schedule: Schedule) -> np.ndarray:
     for _ in range(0 if schedule.n_hosted else _SWEEPS):
         if call(_minorise_maximise, *pairs, strengths, rates) < 1e-12:
             return np.log(strengths)
-    logs = _newton(schedule, np.append(np.log(strengths), [0.0] * bool(schedule.n_hosted)), prior=0.0)
+    logs = _newton(
+        schedule, np.append(np.log(strengths), [0.0] * bool(schedule.n_hosted)), prior=0.0
+    )
     if logs is None or abs(logs[schedule.n :]).sum() > 15:
         raise InputError(
             "No maximum-likelihood estimate exists: a growing home advantage, or disadvantage, "
@@ -43,7 +45,9 @@ def posterior_mode(schedule: Schedule) -> np.ndarray:
     return start if logs is None else logs
 
 
-def solve_curvature(schedule: Schedule, logs: np.ndarray, prior: float, right: np.ndarray) -> np.ndarray:
+def solve_curvature(
+    schedule: Schedule, logs: np.ndarray, prior: float, right: np.ndarray
+) -> np.ndarray:
     """x with H x = `right`, for H the negative Hessian at `logs`."""
     design, ridge = schedule.design, prior * np.exp(logs)
     hessian = design.T @ design.multiply(schedule.information(logs)[:, None]).tocsr()
@@ -55,7 +59,12 @@ def solve_curvature(schedule: Schedule, logs: np.ndarray, prior: float, right: n
 
 
 def _minorise_maximise(
-    first: np.ndarray, second: np.ndarray, games: np.ndarray, wins: np.ndarray, strengths: np.ndarray, rates: np.ndarray
+    first: np.ndarray,
+    second: np.ndarray,
+    games: np.ndarray,
+    wins: np.ndarray,
+    strengths: np.ndarray,
+    rates: np.ndarray,
 ) -> float:
     """One sweep; returns the largest relative change."""
     rates.fill(0)
@@ -77,13 +86,21 @@ def _newton(schedule: Schedule, logs: np.ndarray, prior: float, tolerance: float
 
     def height(at: np.ndarray) -> float:
         odds = design @ at
-        return won @ log_expit(odds) + lost @ log_expit(-odds) + prior * np.sum(at - np.exp(at.clip(max=300)))
+        return (
+            won @ log_expit(odds)
+            + lost @ log_expit(-odds)
+            + prior * np.sum(at - np.exp(at.clip(max=300)))
+        )
 
     for _ in range(200):
         odds = design @ logs
-        slope = design.T @ (won * expit(-odds) - lost * expit(odds)) + prior * (1 - np.exp(logs.clip(max=300)))
+        slope = design.T @ (won * expit(-odds) - lost * expit(odds)) + prior * (
+            1 - np.exp(logs.clip(max=300))
+        )
         step = solve_curvature(schedule, logs.clip(max=300) if prior else logs, prior, slope)
-        if abs(step).max() < tolerance or (not prior and slope @ step < 1e-18 and abs(step).max() < 1e-5):
+        if abs(step).max() < tolerance or (
+            not prior and slope @ step < 1e-18 and abs(step).max() < 1e-5
+        ):
             return logs + step
         floor = height(logs) - 1e-13 * abs(height(logs))
         while not height(logs + step) >= floor and math.isfinite(step.sum()):

@@ -39,9 +39,13 @@ class Schedule:
         totals = np.bincount(keys, games.first_wins + games.second_wins)
         played = np.flatnonzero(totals)
         self.games = totals[played]
-        self.first_wins = np.bincount(keys, np.where(swap, games.second_wins, games.first_wins))[played]
+        self.first_wins = np.bincount(keys, np.where(swap, games.second_wins, games.first_wins))[
+            played
+        ]
         if not 0 < self.games.sum() <= MAX_GAMES:
-            raise InputError(f"There are {self.games.sum():g} games; there must be 1 to {MAX_GAMES:.0e}.")
+            raise InputError(
+                f"There are {self.games.sum():g} games; there must be 1 to {MAX_GAMES:.0e}."
+            )
         keys = played if distinct is None else distinct[played]
         self.n_hosted = int(np.searchsorted(keys, n * n)) if home_advantage else 0
         keys[self.n_hosted :] -= n * n * home_advantage
@@ -51,7 +55,9 @@ class Schedule:
         self.home_wins = float(self.first_wins[: self.n_hosted].sum())
 
     def by_player(self, of_first: np.ndarray, of_second: np.ndarray) -> np.ndarray:
-        return np.bincount(self.first, of_first, self.n) + np.bincount(self.second, of_second, self.n)
+        return np.bincount(self.first, of_first, self.n) + np.bincount(
+            self.second, of_second, self.n
+        )
 
     @functools.cached_property
     def design(self) -> Any:
@@ -60,7 +66,9 @@ class Schedule:
         rows = np.concatenate([pairs, pairs, hosted])
         columns = np.concatenate([self.first, self.second, np.full(self.n_hosted, self.n)])
         signs = np.repeat([1.0, -1.0, 1.0], [len(pairs), len(pairs), len(hosted)])
-        return sparse.csr_array((signs, (rows, columns)), (len(pairs), self.n + bool(self.n_hosted)))
+        return sparse.csr_array(
+            (signs, (rows, columns)), (len(pairs), self.n + bool(self.n_hosted))
+        )
 
     def information(self, logs: np.ndarray) -> np.ndarray:
         """Each pair's Fisher information about its log odds."""

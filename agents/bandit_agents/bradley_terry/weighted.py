@@ -67,11 +67,17 @@ def weighted_estimate(
         )
     work = (len(schedule.games) + 3 * n) * (n + 1 if method == "raw" else 1)
     if work * (draws / 1000 if draws else target) > MAX_WORK:
-        raise InputError(f"That many draws of the {method} estimator are over the limit on work. {instead}")
+        raise InputError(
+            f"That many draws of the {method} estimator are over the limit on work. {instead}"
+        )
     whole_round = math.factorial(n) if method == "stratified" else 1
     sums = _Sums(n, rng)
-    for strengths, correction in PROPOSALS[method](schedule, rng, max(2**17 // (len(schedule.games) + n), 1)):
-        log_weights = (_log_likelihood(schedule, strengths) + correction)[: draws and draws - sums.count]
+    for strengths, correction in PROPOSALS[method](
+        schedule, rng, max(2**17 // (len(schedule.games) + n), 1)
+    ):
+        log_weights = (_log_likelihood(schedule, strengths) + correction)[
+            : draws and draws - sums.count
+        ]
         strengths = strengths[:, : len(log_weights)]
         if method == "raw":
             log_best = _best_by_swapping(schedule, strengths)
@@ -123,7 +129,9 @@ class _Sums:
         totals = strengths.sum(0)
         shares, weights = strengths / totals, np.exp(log_weights - peak) * totals
         self.linear = fading * self.linear + shares @ weights
-        self.squared = fading**2 * self.squared + [power @ weights**2 for power in (np.ones_like(shares), shares, shares**2)]
+        self.squared = fading**2 * self.squared + [
+            power @ weights**2 for power in (np.ones_like(shares), shares, shares**2)
+        ]
         self.log_best = np.logaddexp(self.log_best, log_best)
         self.count += len(weights)
         running = weights.cumsum()
@@ -140,4 +148,6 @@ class _Sums:
         scatter = self.squared[2] - 2 * means * self.squared[1] + means**2 * self.squared[0]
         error = np.sqrt(scatter.clip(0)) / self.linear.sum()
         effective = np.full(len(means), self.effective())
-        return Estimate(means, np.log(self.kept), softmax(self.log_best), error, effective, self.count)
+        return Estimate(
+            means, np.log(self.kept), softmax(self.log_best), error, effective, self.count
+        )

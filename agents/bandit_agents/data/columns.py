@@ -19,7 +19,19 @@ SHAPES = {
 
 _SIDES = {
     "first": {"home", "host", "1", "a", "left", "white", "first", "one"},
-    "second": {"away", "visitor", "visiting", "guest", "2", "b", "right", "black", "second", "two", "opponent"},
+    "second": {
+        "away",
+        "visitor",
+        "visiting",
+        "guest",
+        "2",
+        "b",
+        "right",
+        "black",
+        "second",
+        "two",
+        "opponent",
+    },
 }
 _PLAYER = {"team", "player", "model", "name", "item", "side", "club", "p", "option", "id"}
 _QUANTITIES = {
@@ -52,19 +64,29 @@ def assign_roles(header: Sequence[str], named: Mapping[str, str]) -> dict[str, i
         if index is None:
             return None
         roles[{"home": "first", "away": "second"}.get(role, role)] = index
-    chosen = [needs for needs in SHAPES.values() if set(needs[-2:]) & set(roles) - {"first", "second"}]
+    chosen = [
+        needs for needs in SHAPES.values() if set(needs[-2:]) & set(roles) - {"first", "second"}
+    ]
     candidates: dict[str, list[int]] = {}
     for index, name in enumerate(header):
         if index not in roles.values() and (role := _role(words(name))) and role not in roles:
             candidates.setdefault(role, []).append(index)
     if "loser" not in {*roles, *candidates} and "winner" in candidates and "result" not in roles:
         candidates.setdefault("result", []).extend(candidates.pop("winner"))
-    shapes = [needs for needs in chosen or SHAPES.values() if all(r in roles or r in candidates for r in needs)]
+    shapes = [
+        needs
+        for needs in chosen or SHAPES.values()
+        if all(r in roles or r in candidates for r in needs)
+    ]
     if not shapes:
         return None
     wanted = {role for needs in shapes for role in needs} | {"draws", "count", "neutral"}
-    roles |= {role: _only(header, role, found) for role, found in candidates.items() if role in wanted}
-    if "home" in named or ("first" in roles and {"home", "host"} & set(words(header[roles["first"]]))):
+    roles |= {
+        role: _only(header, role, found) for role, found in candidates.items() if role in wanted
+    }
+    if "home" in named or (
+        "first" in roles and {"home", "host"} & set(words(header[roles["first"]]))
+    ):
         roles["home"] = roles["first"]
     return roles
 
@@ -88,5 +110,7 @@ def _only(header: Sequence[str], role: str, found: list[int]) -> int:
     found = [index for index in found if "id" not in words(header[index])] or found
     if len(found) > 1:
         names = " and ".join(repr(header[index]) for index in found)
-        raise InputError(f"The columns {names} could each be the {role}. Name one, as in {role}={header[found[0]]}.")
+        raise InputError(
+            f"The columns {names} could each be the {role}. Name one, as in {role}={header[found[0]]}."
+        )
     return found[0]

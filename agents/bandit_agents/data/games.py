@@ -18,7 +18,11 @@ from bandit_envs.core import checks
 from bandit_envs.errors import InputError
 
 MAX_PLAYERS = 500_000
-_READERS = {"first_score": outcomes.from_scores, "result": outcomes.from_result, "first_wins": outcomes.from_win_counts}
+_READERS = {
+    "first_score": outcomes.from_scores,
+    "result": outcomes.from_result,
+    "first_wins": outcomes.from_win_counts,
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,9 @@ class Games:
     notes: tuple[str, ...] = ()
 
 
-def read_games(source: Any, columns: Mapping[str, str] | None = None, encoding: str = "utf-8-sig") -> Games:
+def read_games(
+    source: Any, columns: Mapping[str, str] | None = None, encoding: str = "utf-8-sig"
+) -> Games:
     """`columns` names those that are not recognised, as in {"winner": "W", "loser": "L"}."""
     columns = columns or {}
     if isinstance(source, Games):
@@ -54,7 +60,9 @@ def read_games(source: Any, columns: Mapping[str, str] | None = None, encoding: 
     if sparse.issparse(source):
         return _from_matrix(sparse.coo_array(source), pd.RangeIndex(source.shape[0]))
     if not isinstance(source, list | tuple | np.ndarray) or len(source) == 0:
-        raise InputError("Games must be a path, a DataFrame, a matrix of wins, or (winner, loser) pairs.")
+        raise InputError(
+            "Games must be a path, a DataFrame, a matrix of wins, or (winner, loser) pairs."
+        )
     if np.ndim(source[0]) == 1 and len(source[0]) == 2 and not _is_two_by_two(source):
         return _from_pairs(source)
     return from_square(pd.DataFrame(checks.floats("A matrix of wins", source, 2)))
@@ -96,7 +104,11 @@ def _from_matrix(wins: Any, players: pd.Index) -> Games:
 
 
 def _is_two_by_two(source: Any) -> bool:
-    return len(source) == 2 and not isinstance(source[0], tuple) and np.asarray(source).dtype.kind in "iuf"
+    return (
+        len(source) == 2
+        and not isinstance(source[0], tuple)
+        and np.asarray(source).dtype.kind in "iuf"
+    )
 
 
 def _from_pairs(pairs: Any) -> Games:
@@ -106,7 +118,10 @@ def _from_pairs(pairs: Any) -> Games:
         if set(map(len, pairs)) != {2}:
             raise InputError("Each game in a list must be a pair: (winner, loser).")
         sides = {"winner": 0, "loser": 1}.items()
-        columns = {name: np.fromiter(map(itemgetter(side), pairs), object, len(pairs)) for name, side in sides}
+        columns = {
+            name: np.fromiter(map(itemgetter(side), pairs), object, len(pairs))
+            for name, side in sides
+        }
         cells = pd.DataFrame(columns, dtype=object, copy=False)
     return _from_table(Table(cells, "The list of games", "game"), {"winner": 0, "loser": 1})
 
@@ -118,8 +133,10 @@ def _from_table(table: Table, roles: dict[str, int]) -> Games:
     for other in readings[1:]:
         table.refuse(
             ~np.isclose(wins, other, equal_nan=True).all(1),
-            lambda row: "its columns can be read two ways, with different results; name those to "
-            "use, as in result=... or first_score=...",
+            lambda row: (
+                "its columns can be read two ways, with different results; name those to "
+                "use, as in result=... or first_score=..."
+            ),
         )
     if "draws" in roles and not readings:
         wins = np.where(outcomes.flags(table, roles["draws"])[:, None], 0.5, wins)
@@ -128,7 +145,9 @@ def _from_table(table: Table, roles: dict[str, int]) -> Games:
         table.refuse(np.isnan(times) & ~np.isnan(wins[:, 0]), lambda row: "its count is missing")
         wins = wins * times[:, None]
     played = ~np.isnan(wins[:, 0])
-    notes = [f"{(~played).sum():,} unplayed fixtures, with no result, were left out."] * (not played.all())
+    notes = [f"{(~played).sum():,} unplayed fixtures, with no result, were left out."] * (
+        not played.all()
+    )
     if notes:
         table, wins = Table(table.cells[played], table.source, table.unit), wins[played]
     if not len(wins):
@@ -140,7 +159,11 @@ def _from_table(table: Table, roles: dict[str, int]) -> Games:
     table.refuse(first == second, lambda row: f"{players[first[row]]!r} is both players")
     at_home = None
     if "home" in roles and readings:
-        at_home = ~outcomes.flags(table, roles["neutral"]) if "neutral" in roles else np.ones(len(wins), bool)
+        at_home = (
+            ~outcomes.flags(table, roles["neutral"])
+            if "neutral" in roles
+            else np.ones(len(wins), bool)
+        )
     return Games(players, first, second, wins[:, 0], wins[:, 1], at_home, tuple(notes))
 
 
@@ -156,16 +179,28 @@ def _number_players(table: Table, *columns: int) -> tuple[pd.Index, np.ndarray, 
     return players, first, second
 
 
-def _merge_spellings(players: pd.Index, first: np.ndarray, second: np.ndarray, notes: list[str]) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+def _merge_spellings(
+    players: pd.Index, first: np.ndarray, second: np.ndarray, notes: list[str]
+) -> tuple[pd.Index, np.ndarray, np.ndarray]:
     """Names that differ only in case or spacing are one player, unless they ever meet."""
-    groups = pd.factorize(np.array([" ".join(name.casefold().split()) for name in players], object))[0]
+    groups = pd.factorize(
+        np.array([" ".join(name.casefold().split()) for name in players], object)
+    )[0]
     rivals = groups[first[(groups[first] == groups[second]) & (first != second)]]
-    groups = pd.factorize(np.where(np.isin(groups, rivals), -1 - np.arange(len(players)), groups))[0]
+    groups = pd.factorize(np.where(np.isin(groups, rivals), -1 - np.arange(len(players)), groups))[
+        0
+    ]
     uses = np.bincount(np.append(first, second))
     usual = pd.Series(uses).groupby(groups).idxmax().to_numpy()
-    merged = [f"{name!r} as {players[usual[group]]!r}" for name, group in zip(players, groups, strict=True) if name != players[usual[group]]]
+    merged = [
+        f"{name!r} as {players[usual[group]]!r}"
+        for name, group in zip(players, groups, strict=True)
+        if name != players[usual[group]]
+    ]
     if merged:
-        notes.append(f"Read {', '.join(merged[:5])}{f' and {len(merged) - 5} more' * (len(merged) > 5)}.")
+        notes.append(
+            f"Read {', '.join(merged[:5])}{f' and {len(merged) - 5} more' * (len(merged) > 5)}."
+        )
     return players[usual], groups[first], groups[second]
 
 

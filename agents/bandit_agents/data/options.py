@@ -83,7 +83,9 @@ def plain_settings(settings: dict[str, Any]) -> dict[str, Any]:
     for key, value in settings.items():
         if key == "prior" and not isinstance(value, str | None):
             value = spelling(as_distribution(value))
-        if hasattr(value, "columns") and sorted(map(str, value.index)) == sorted(map(str, value.columns)):
+        if hasattr(value, "columns") and sorted(map(str, value.index)) == sorted(
+            map(str, value.columns)
+        ):
             value = value.rename(columns=str)[list(map(str, value.index))]
         plain[key] = _as_lists(value)
     return plain

@@ -15,16 +15,31 @@ def read_square(sheet: Sheet) -> pd.DataFrame | None:
         body, lines = rows[start + 1 :], sheet.lines[start + 1 :]
         labels = {cells[0].casefold() for cells in body}
         for names in (row[1:], row):
-            if len(names) >= 2 and sum(name.casefold() in labels for name in names) > len(names) / 2:
-                is_numbered = all(name.isdigit() for name in names) and len(set(names)) == len(names)
-                if not _all_numbers(names) or (is_numbered and (names is row or not _all_numbers(row[:1]))):
+            if (
+                len(names) >= 2
+                and sum(name.casefold() in labels for name in names) > len(names) / 2
+            ):
+                is_numbered = all(name.isdigit() for name in names) and len(set(names)) == len(
+                    names
+                )
+                if not _all_numbers(names) or (
+                    is_numbered and (names is row or not _all_numbers(row[:1]))
+                ):
                     if len(body) == len(names) or len(row) > 3:
                         return _labelled(sheet, names, body, lines)
-        if len(row) >= 2 and _all_numbers([cell for cell in row if not np.isnan(parse_number(cell))]):
+        if len(row) >= 2 and _all_numbers(
+            [cell for cell in row if not np.isnan(parse_number(cell))]
+        ):
             names = list(map(str, range(len(body) + 1)))
             return _numbers(sheet, names, [row, *body], sheet.lines[start:])
-        if len(row) == len(body) >= 2 and all(_all_numbers(cells) and len(cells) == len(row) for cells in body):
-            return _numbers(sheet, row, body, lines) if len(row) > 2 or is_preferences_like(body) else None
+        if len(row) == len(body) >= 2 and all(
+            _all_numbers(cells) and len(cells) == len(row) for cells in body
+        ):
+            return (
+                _numbers(sheet, row, body, lines)
+                if len(row) > 2 or is_preferences_like(body)
+                else None
+            )
     return None
 
 
@@ -39,7 +54,9 @@ def holds_preferences(square: pd.DataFrame) -> bool:
     return halves or bool(np.nanmax(values) <= 1 and (np.nan_to_num(2 * values) % 1).any())
 
 
-def _labelled(sheet: Sheet, names: list[str], body: list[list[str]], lines: list[int]) -> pd.DataFrame:
+def _labelled(
+    sheet: Sheet, names: list[str], body: list[list[str]], lines: list[int]
+) -> pd.DataFrame:
     exact = len({name.casefold() for name in names}) < len(names)
     places = {name if exact else name.casefold(): place for place, name in enumerate(names)}
     rows: dict[int, tuple[list[str], int]] = {}
@@ -56,18 +73,26 @@ def _labelled(sheet: Sheet, names: list[str], body: list[list[str]], lines: list
     return _numbers(sheet, names, [row[0] for row in ordered], [row[1] for row in ordered])
 
 
-def _numbers(sheet: Sheet, names: list[str], rows: list[list[str]], lines: list[int]) -> pd.DataFrame:
+def _numbers(
+    sheet: Sheet, names: list[str], rows: list[list[str]], lines: list[int]
+) -> pd.DataFrame:
     if max(map(len, rows)) < len(names) - 1:
-        raise InputError(f"{sheet.source} has {len(names)} rows of {max(map(len, rows))} numbers: it is not square.")
+        raise InputError(
+            f"{sheet.source} has {len(names)} rows of {max(map(len, rows))} numbers: it is not square."
+        )
     values = np.full((len(names), len(names)), np.nan)
     for place, (cells, line) in enumerate(zip(rows, lines, strict=True)):
         if len(cells) > len(names):
-            raise InputError(f"{sheet.source}, line {line}: {len(cells)} numbers in a table of {len(names)} rows.")
+            raise InputError(
+                f"{sheet.source}, line {line}: {len(cells)} numbers in a table of {len(names)} rows."
+            )
         values[place, : len(cells)] = [parse_number(cell) for cell in cells]
         if np.isinf(values[place, place]):  # people put an X there
             values[place, place] = np.nan
         for column in np.flatnonzero(np.isinf(values[place]))[:1]:
-            raise InputError(f"{sheet.source}, line {line}: {cells[column]!r} is not a plain number.")
+            raise InputError(
+                f"{sheet.source}, line {line}: {cells[column]!r} is not a plain number."
+            )
     return pd.DataFrame(values, names, names)
 
 

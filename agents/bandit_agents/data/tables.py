@@ -40,7 +40,9 @@ class Table:
         rows = np.flatnonzero(bad)
         if len(rows):
             labels = [str(label) for label in self.cells.index[rows[:6]]]
-            more = f" Also {self.unit} {', '.join(labels[1:])}{', ...' * (len(rows) > 6)}." * (len(rows) > 1)
+            more = f" Also {self.unit} {', '.join(labels[1:])}{', ...' * (len(rows) > 6)}." * (
+                len(rows) > 1
+            )
             raise InputError(f"{self.source}, {self.unit} {labels[0]}: {problem(rows[0])}.{more}")
 
     def numbers(self, index: int, whole: bool = False) -> np.ndarray:
@@ -50,8 +52,11 @@ class Table:
         parsed = np.array([*(parse_number(value, whole) for value in values), np.nan])[codes]
         self.refuse(
             np.isinf(parsed),
-            lambda row: f"{column.iloc[row]!r} under {name!r} is not a plain number"
-            + "; write it with no thousands separator" * _is_ambiguous(str(column.iloc[row]), whole),
+            lambda row: (
+                f"{column.iloc[row]!r} under {name!r} is not a plain number"
+                + "; write it with no thousands separator"
+                * _is_ambiguous(str(column.iloc[row]), whole)
+            ),
         )
         return parsed
 
@@ -93,7 +98,9 @@ class Sheet:
         # A pasted-in header repeats; but a row that is too long has slipped its columns.
         for line, row in kept.items():
             if len(row) > len(header) and any(row[len(header) :]):
-                raise InputError(f"{self.source}, line {line}: {len(row)} cells under a header of {width}.")
+                raise InputError(
+                    f"{self.source}, line {line}: {len(row)} cells under a header of {width}."
+                )
         rows = [row[:width] + [""] * (width - len(row)) for row in kept.values()]
         return Table(pd.DataFrame(rows, list(kept), header[:width], dtype=object), self.source)
 
@@ -106,7 +113,9 @@ def _read_text(path: Path, encoding: str) -> str:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MiB. Give a row for each pair, with win counts.")
+        raise InputError(
+            f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MiB. Give a row for each pair, with win counts."
+        )
     try:
         return unicodedata.normalize("NFC", path.read_text(encoding))
     except (UnicodeError, LookupError) as error:
@@ -117,7 +126,9 @@ def _read_text(path: Path, encoding: str) -> str:
 
 
 def _delimiter(text: str) -> str:
-    lines = [line for line in re.sub(r'"[^"]*"', "x", text[:100_000]).splitlines()[:60] if line.strip()]
+    lines = [
+        line for line in re.sub(r'"[^"]*"', "x", text[:100_000]).splitlines()[:60] if line.strip()
+    ]
     lines = lines[len(lines) // 3 : len(lines) - (len(lines) > 20)]  # past any title
     common = [mark for mark in _DELIMITERS if sum(mark in line for line in lines) > len(lines) / 2]
     if not common:
@@ -149,12 +160,18 @@ def parse_number(value: Any, whole: bool = False) -> float:
 
 
 def _is_ambiguous(text: str, whole: bool) -> bool:
-    return bool(re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+" if whole else r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text))
+    return bool(
+        re.fullmatch(
+            r"[1-9]\d{0,2}([.,]\d{3})+" if whole else r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text
+        )
+    )
 
 
 def words(name: object) -> tuple[str, ...]:
     """The words of a column's name: `HomeTeam`, `home.team` and `HOME_TEAM` have the same."""
-    return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()))
+    return tuple(
+        re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
+    )
 
 
 def find_column(header: Sequence[str], name: str) -> int | None:

@@ -11,6 +11,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from bandit_envs.errors import InputError
+
 
 @contextlib.contextmanager
 def whole_file(path: Path) -> Iterator[IO[bytes]]:
@@ -35,16 +37,23 @@ def write_csv(table: Any, path: Path) -> None:
         if len(column) and isinstance(column.iloc[0], tuple):
             columns[f"{name}_low"], columns[f"{name}_high"] = column.str[0], column.str[1]
         elif column.dtype.kind == "O":
-            columns[_as_text(name)] = column.map({value: _as_text(value) for value in column.unique()})
+            columns[_as_text(name)] = column.map(
+                {value: _as_text(value) for value in column.unique()}
+            )
         else:
             columns[_as_text(name)] = column
     with whole_file(path) as file:
         type(table)(columns).to_csv(file, index=False)
 
 
+def check_picture_name(path: Path | None) -> None:
+    if path is not None and path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
+        raise InputError(f"A picture's name must end in .png, .svg, .pdf or .jpg, unlike {path}.")
+
+
 def write_figure(figure: Any, path: Path) -> None:
     with whole_file(path) as file:
-        figure.savefig(file, format=path.suffix[1:] or "png")
+        figure.savefig(file, format=path.suffix[1:])
 
 
 def to_json(value: Any) -> str:
@@ -64,5 +73,7 @@ def _plain(value: Any) -> Any:
 
 
 def _as_text(value: Any) -> Any:
-    risky = isinstance(value, str) and (value.lstrip()[:1] in tuple("=+-@") or value[:1] in ("\t", "\r"))
+    risky = isinstance(value, str) and (
+        value.lstrip()[:1] in tuple("=+-@") or value[:1] in ("\t", "\r")
+    )
     return f"'{value}" if risky else value

@@ -118,7 +118,9 @@ class DoubleThompsonPlus(DoubleThompson):
                 if rival == arm or shortfall == 0:
                     continue
                 seen = places[rival] >= 0  # two tied arms share their pair's sample
-                divergence = self.divergences[places[rival], arm] if seen else self.divergence(arm, rival)
+                divergence = (
+                    self.divergences[places[rival], arm] if seen else self.divergence(arm, rival)
+                )
                 self.divergences[place, rival] = divergence
                 regret += shortfall / divergence
             places[arm] = place

@@ -74,7 +74,10 @@ class Threats(Kernel):
 
     def update(self, bounds: Bounds, first: int, second: int) -> None:
         won, lost = bounds.wins[first, second], bounds.wins[second, first]
-        self.rates[second, first], self.rates[first, second] = won / (won + lost), lost / (won + lost)
+        self.rates[second, first], self.rates[first, second] = (
+            won / (won + lost),
+            lost / (won + lost),
+        )
         self.radii[first, second] = self.radii[second, first] = 1 / math.sqrt(won + lost)
 
     def greatest(self, bounds: Bounds, champion: int, stream: Stream) -> int:

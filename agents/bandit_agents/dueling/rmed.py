@@ -76,7 +76,9 @@ class RelativeMinimumEmpiricalDivergence(DuelAgent):
         won, lost = self.wins[winner, loser], self.wins[loser, winner]
         games = won + lost
         self.threats[loser, winner], self.threats[winner, loser] = won / games, lost / games
-        nats = won * log_whole(won) + lost * log_whole(lost) + games * (math.log(2) - log_whole(games))
+        nats = (
+            won * log_whole(won) + lost * log_whole(lost) + games * (math.log(2) - log_whole(games))
+        )
         nats = np.floor(nats / _GRAIN + 0.5) * _GRAIN
         behind, ahead = (loser, winner) if won > lost else (winner, loser)
         self.likelihoods[behind] += self.divergences[behind, ahead] - nats

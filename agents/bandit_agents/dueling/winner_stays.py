@@ -76,4 +76,9 @@ class WinnerStaysStrong(WinnerStaysWeak):
 
 
 def tuned_base(horizon: int, n_arms: int) -> float:
-    return max(1.1, 10.0)
+    """The b whose solo duels fill the horizon after about sqrt(horizon / n) / 3 rounds.
+
+    That count was fitted on drawn instances of 2 to 100 arms, at horizons of 200 to 200,000.
+    """
+    rounds = max(round(math.sqrt(horizon / n_arms) / 3), 1)
+    return max(horizon ** (1 / rounds), 1.1)

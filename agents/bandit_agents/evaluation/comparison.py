@@ -122,7 +122,9 @@ def checked_episodes(env: gym.Env, episodes: int | None) -> int:
 def default_episodes(problem: Problem) -> int:
     """10,000, or a round number fewer where episodes are long."""
     affordable = (1e7 if problem.features.n_rows > 1 else 1e9) / work_per_episode(problem)
-    return next((n for n in (10_000, 5000, 2000, 1000, 500, 200, 100, 50, 20, 10) if n <= affordable), 5)
+    return next(
+        (n for n in (10_000, 5000, 2000, 1000, 500, 200, 100, 50, 20, 10) if n <= affordable), 5
+    )
 
 
 def describe_run(env: Any, episodes: int, seed: int) -> dict[str, Any]:
@@ -148,7 +150,10 @@ def describe_run(env: Any, episodes: int, seed: int) -> dict[str, Any]:
 
 def _plain_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
     simple = int | float | str | None
-    return {key: value if isinstance(value, simple) else identity(value) for key, value in arguments.items()}
+    return {
+        key: value if isinstance(value, simple) else identity(value)
+        for key, value in arguments.items()
+    }
 
 
 @functools.cache
@@ -156,6 +161,14 @@ def _versions() -> dict[str, str]:
     import platform
 
     versions = {"python": platform.python_version()}
-    for package in ("bandit-envs", "gymnasium", "numpy", "scipy", "numba", "stable-baselines3", "torch"):
+    for package in (
+        "bandit-envs",
+        "gymnasium",
+        "numpy",
+        "scipy",
+        "numba",
+        "stable-baselines3",
+        "torch",
+    ):
         versions |= {package: found.version for found in metadata.distributions(name=package)}
     return versions

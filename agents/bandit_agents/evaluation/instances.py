@@ -24,7 +24,10 @@ _LOG = logging.getLogger("bandit_envs")
 
 
 def read_instance(
-    id: str, path: str | PathLike[str], columns: Mapping[str, str] | None = None, encoding: str = "utf-8-sig"
+    id: str,
+    path: str | PathLike[str],
+    columns: Mapping[str, str] | None = None,
+    encoding: str = "utf-8-sig",
 ) -> dict[str, Any]:
     """Settings that make a problem play the instance in a file.
 
@@ -41,7 +44,9 @@ def read_instance(
         preferences = found.mask(np.eye(len(found), dtype=bool) & found.isna(), 0.5)
         if problem != "BradleyTerryDuel":
             return {"preferences": preferences}
-        _LOG.warning("Using the strengths that fit these preferences best; CondorcetDuel takes them as they are.")
+        _LOG.warning(
+            "Using the strengths that fit these preferences best; CondorcetDuel takes them as they are."
+        )
         arms = Arms(None, preferences, None, None, default=0, limit=MAX_ARMS)
         wins = checked_preferences(preferences, arms) * (1 - np.eye(arms.count))
         return {"strengths": fit(pd.DataFrame(wins, found.index, found.index), "mm").strengths}
@@ -53,4 +58,8 @@ def read_instance(
         return {"strengths": strengths}
     checks.integer("The number of arms", len(strengths), 2, MAX_ARMS)
     values = strengths.to_numpy()
-    return {"preferences": pd.DataFrame(values[:, None] / np.add.outer(values, values), strengths.index, strengths.index)}
+    return {
+        "preferences": pd.DataFrame(
+            values[:, None] / np.add.outer(values, values), strengths.index, strengths.index
+        )
+    }

@@ -63,8 +63,13 @@ def curve_length(env: gym.Env) -> int:
 
 def is_compiled(env: gym.Env, player: Any) -> bool:
     """Whether nothing would be bypassed: no wrapper, and no `act` or `reset` of the user's."""
-    return isinstance(player, Agent) and is_plain(env) and all(
-        getattr(getattr(player, name), "__func__", None) is getattr(Agent, name) for name in ("act", "reset")
+    return (
+        isinstance(player, Agent)
+        and is_plain(env)
+        and all(
+            getattr(getattr(player, name), "__func__", None) is getattr(Agent, name)
+            for name in ("act", "reset")
+        )
     )
 
 
@@ -73,7 +78,15 @@ def model_lanes(problem: Problem) -> int:
     return int(np.clip(2**16 // max(problem.n_actions, problem.features.size), 1, 256))
 
 
-def _play(problem: Problem, agent: Agent, recorder: Recorder, seed: int, first: int, limit: int, budget: int) -> tuple[float, int]:
+def _play(
+    problem: Problem,
+    agent: Agent,
+    recorder: Recorder,
+    seed: int,
+    first: int,
+    limit: int,
+    budget: int,
+) -> tuple[float, int]:
     """Play on for `budget` steps. Returns the episodes done, or -1 and an invalid action."""
     n_actions = np.uint64(problem.n_actions)
     while budget > 0 and recorder.finished < len(recorder.cost):
@@ -135,7 +148,9 @@ def _record_lanes(
 
 def _uniforms(seed: int, episodes: np.ndarray, steps: np.ndarray) -> Any:
     """The number with which a sampling model chooses, at each episode's step."""
-    keys = scramble(np.uint64(derived_seed(seed, AGENT, bits=64)) + episodes.astype(np.uint64) * GOLDEN)
+    keys = scramble(
+        np.uint64(derived_seed(seed, AGENT, bits=64)) + episodes.astype(np.uint64) * GOLDEN
+    )
     return unit(scramble(keys + steps.astype(np.uint64) * GOLDEN))
 
 
@@ -143,7 +158,10 @@ def _run_batched(job: Job, tick: Tick) -> Block:
     problem = problem_of(job.env)
     lanes = Lanes(problem, model_lanes(problem), WAIT, time_limit(job.env))
     recorder, episodes = job.recorder(lanes.count), np.arange(lanes.count)
-    lanes.batch.field("seed")[:], lanes.batch.field("episode")[:] = job.seed, job.first + episodes - 1
+    lanes.batch.field("seed")[:], lanes.batch.field("episode")[:] = (
+        job.seed,
+        job.first + episodes - 1,
+    )
     observations, steps = lanes.reset(), lanes.batch.field("steps")
     starts, state, done = np.ones(lanes.count, bool), None, 0
     args = lanes.batch, job.limit, episodes, starts
@@ -190,7 +208,10 @@ def begin_episode(env: gym.Env, player: Any, seed: int, episode: int) -> np.ndar
 def _run_by_hand(job: Job, tick: Tick) -> Block:
     problem, recorder = problem_of(job.env), job.recorder()
     if isinstance(job.player, ModelPlayer):
-        env, player = copy.deepcopy(job.env, {id(problem): problem}), ModelByHand(job.player, problem)
+        env, player = (
+            copy.deepcopy(job.env, {id(problem): problem}),
+            ModelByHand(job.player, problem),
+        )
     else:
         env, player = copy.deepcopy((job.env, job.player), {id(problem): problem})
     for index in range(job.count):

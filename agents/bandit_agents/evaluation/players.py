@@ -69,7 +69,9 @@ def labelled_players(agents: Any, env: gym.Env) -> dict[str, Any]:
     if isinstance(agents, Mapping):
         entries = [(str(label), agent) for label, agent in agents.items()]
     else:
-        listed = agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
+        listed = (
+            agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
+        )
         entries = [(_label(agent), agent) for agent in listed]
     if not entries:
         raise InputError("There are no agents to compare.")
@@ -96,7 +98,9 @@ def _is_file(agent: Any) -> bool:
     if isinstance(agent, os.PathLike):
         return True
     is_name = agent.partition(":")[0].lower() in AGENTS
-    return not is_name and (agent.endswith(".zip") or any(os.path.isfile(agent + end) for end in ("", ".zip")))
+    return not is_name and (
+        agent.endswith(".zip") or any(os.path.isfile(agent + end) for end in ("", ".zip"))
+    )
 
 
 def _player(agent: Any, env: gym.Env, label: str) -> Any:
@@ -111,7 +115,9 @@ def _player(agent: Any, env: gym.Env, label: str) -> Any:
     if isinstance(agent, Agent):
         interface = agent.problem_in(env).interface
         if agent.made_for != interface:
-            raise InputError(f"The agent {label} was made for {agent.made_for}, but this env has {interface}.")
+            raise InputError(
+                f"The agent {label} was made for {agent.made_for}, but this env has {interface}."
+            )
     if hasattr(agent, "act"):
         return agent
     if not (isinstance(agent, ModelPlayer) or hasattr(agent, "predict")):

@@ -16,8 +16,8 @@ from bandit_envs.core.rendering import (
     arm_ticks,
     label_axes,
     new_figure,
-    plot_text,
 )
+from bandit_envs.core.text import plot_text
 from bandit_envs.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,7 +32,9 @@ def plot_results(results: Any, kind: str | None = None) -> "Figure":
         panels["stopping"] = _stopping
     if "arms" in results.facts:
         panels["shares"] = _shares
-    drawers = list(panels.values()) if kind is None else [panels[checks.choice("plot", kind, panels)]]
+    drawers = (
+        list(panels.values()) if kind is None else [panels[checks.choice("plot", kind, panels)]]
+    )
     figure = new_figure(1 + 5.5 * len(drawers), max(5, 0.3 * len(results.agents)))
     for axes, draw in zip(figure.subplots(1, len(drawers), squeeze=False)[0], drawers, strict=True):
         draw(axes, results)
@@ -73,7 +75,11 @@ def _styled(results: Any) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _marked(results: Any, label: str) -> str:
     row = results.summary.loc[label]
-    return plot_text(label) + " (cut off)" * bool(row.is_lower_bound) + " (errs)" * bool(row.exceeds_delta)
+    return (
+        plot_text(label)
+        + " (cut off)" * bool(row.is_lower_bound)
+        + " (errs)" * bool(row.exceeds_delta)
+    )
 
 
 def _legend(axes: Any, results: Any, extra: list[str]) -> None:
@@ -85,8 +91,18 @@ def _legend(axes: Any, results: Any, extra: list[str]) -> None:
 def _costs(axes: Any, results: Any) -> None:
     table, facts = results.summary, results.facts
     rows = np.arange(len(table))
-    reach = np.nan_to_num([high - mean for mean, (_, high) in zip(table.mean_cost, table.interval, strict=True)])
-    axes.errorbar(table.mean_cost, rows, xerr=reach, fmt="o", color=BLUE, capsize=4, label="mean, 95% interval")
+    reach = np.nan_to_num(
+        [high - mean for mean, (_, high) in zip(table.mean_cost, table.interval, strict=True)]
+    )
+    axes.errorbar(
+        table.mean_cost,
+        rows,
+        xerr=reach,
+        fmt="o",
+        color=BLUE,
+        capsize=4,
+        label="mean, 95% interval",
+    )
     if table.exact.notna().any():
         axes.plot(table.exact, rows, "x", color=RED, markersize=9, zorder=3, label="exact")
     for name in ("optimum", "lower_bound"):
@@ -104,8 +120,12 @@ def _regret(axes: Any, results: Any) -> None:
     for label, style in _styled(results):
         curve = results.curves[results.curves.agent == label]
         axes.plot(curve.step, curve.mean_cost, **style)
-        axes.fill_between(curve.step, curve.low, curve.high, color=style["color"], alpha=0.2, linewidth=0)
-    label_axes(axes, "steps", f"mean {results.facts['cost_name']} so far", "Over time, with 95% bands")
+        axes.fill_between(
+            curve.step, curve.low, curve.high, color=style["color"], alpha=0.2, linewidth=0
+        )
+    label_axes(
+        axes, "steps", f"mean {results.facts['cost_name']} so far", "Over time, with 95% bands"
+    )
     _legend(axes, results, [])
 
 
@@ -128,7 +148,13 @@ def _shares(axes: Any, results: Any) -> None:
         axes.plot(shares[label].to_numpy(), marker="o" if few else "", **style | {"linewidth": 1})
     optimal = ["optimal share"] * ("optimal_shares" in results.facts)
     if optimal:
-        axes.plot(results.facts["optimal_shares"], "_", color="black", markersize=24 if few else 4, markeredgewidth=3)
+        axes.plot(
+            results.facts["optimal_shares"],
+            "_",
+            color="black",
+            markersize=24 if few else 4,
+            markeredgewidth=3,
+        )
     axes.set_ylim(0, None)
     label_axes(axes, "arm", "mean share of pulls", "Where the pulls went")
     arm_ticks(axes.xaxis, list(shares.index))

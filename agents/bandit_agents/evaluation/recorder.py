@@ -26,7 +26,9 @@ def checkpoints(horizon: int) -> np.ndarray:
     """At most 64 steps, which suit a linear and a logarithmic axis. None without a horizon."""
     if not horizon:
         return np.zeros(0, np.int64)
-    marks = np.append(np.linspace(0, horizon, 41)[1:], np.geomspace(max(horizon / 1e5, 1), horizon, 24))
+    marks = np.append(
+        np.linspace(0, horizon, 41)[1:], np.geomspace(max(horizon / 1e5, 1), horizon, 24)
+    )
     return np.unique(marks.round().clip(1).astype(np.int64))
 
 

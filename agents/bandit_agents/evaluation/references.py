@@ -20,7 +20,11 @@ def problem_facts(env: gym.Env) -> dict[str, Any]:
     """What reports need to know of a problem, as JSON can carry it."""
     problem = problem_of(env)
     facts: dict[str, Any] = {"cost_name": problem.cost_name, "has_answer": problem.has_answer}
-    facts |= {name: getattr(problem, name) for name in ("delta", "penalty") if getattr(problem, name, 0)}
+    facts |= {
+        name: getattr(problem, name) for name in ("delta", "penalty") if getattr(problem, name, 0)
+    }
+    if getattr(problem, "budget", 0):  # a guess at the budget makes no promise
+        del facts["delta"]
     if isinstance(problem, Reservoir):
         optimum = optimum_for(problem.belief)
         facts["optimum_bounds"] = [optimum.lower, optimum.upper]
@@ -46,8 +50,14 @@ def exact_cost(env: gym.Env, player: Any) -> float | None:
         return None
     cost = math.nan
     rules = ("start", "choose", "learn")
-    if is_compiled(env, player) and all(getattr(type(player), rule) is getattr(Threshold, rule) for rule in rules):
+    if is_compiled(env, player) and all(
+        getattr(type(player), rule) is getattr(Threshold, rule) for rule in rules
+    ):
         cost = expected_plays(problem.belief, player.thresholds)
-    elif isinstance(player, ModelPlayer) and hasattr(player.policy, "state_dict") and not player.is_recurrent:
+    elif (
+        isinstance(player, ModelPlayer)
+        and hasattr(player.policy, "state_dict")
+        and not player.is_recurrent
+    ):
         cost = exact_plays(player, env)
     return float(cost) if math.isfinite(cost) else None

@@ -34,7 +34,10 @@ class Results:
     @functools.cached_property
     def summary(self) -> "pd.DataFrame":
         """A row for each agent, best first. Those whose error is clearly above delta come last."""
-        rows = [self._row(label, exact) for label, exact in zip(self.agents, self.run["exact"], strict=True)]
+        rows = [
+            self._row(label, exact)
+            for label, exact in zip(self.agents, self.run["exact"], strict=True)
+        ]
         table = _pandas().DataFrame(rows, index=_pandas().Index(self.agents, name="agent"))
         return table.sort_values(["exceeds_delta", "mean_cost"], kind="stable")
 
@@ -42,23 +45,33 @@ class Results:
     def episodes(self) -> "pd.DataFrame":
         """A row for each agent and episode. `correct` is missing where no answer is due."""
         count, blocks = self.run["episodes"], self._blocks.values()
-        columns = {name: np.concatenate([getattr(b, name) for b in blocks]) for name in Block._fields[:4]}
+        columns = {
+            name: np.concatenate([getattr(b, name) for b in blocks]) for name in Block._fields[:4]
+        }
         if not self.facts["has_answer"]:
             columns["correct"] = np.full(len(blocks) * count, math.nan)
         agents = np.repeat(np.array(self.agents, object), count)
-        return _pandas().DataFrame({"agent": agents, "episode": np.tile(np.arange(count), len(blocks)), **columns})
+        return _pandas().DataFrame(
+            {"agent": agents, "episode": np.tile(np.arange(count), len(blocks)), **columns}
+        )
 
     @functools.cached_property
     def curves(self) -> "pd.DataFrame":
         """Mean regret so far at a bounded number of steps, with its 95% band. Empty without a horizon."""
         rows = []
         for label, block in self._blocks.items():
-            for step, (count, total, squares) in zip(self.run["checkpoints"], block.curve, strict=True):
+            for step, (count, total, squares) in zip(
+                self.run["checkpoints"], block.curve, strict=True
+            ):
                 if count:
                     scatter = max(squares - total**2 / count, 0)
                     error = math.sqrt(scatter / count / (count - 1)) if count > 1 else math.nan
-                    rows.append((label, step, total / count, error, *_interval(total / count, error, count)))
-        return _pandas().DataFrame(rows, columns=["agent", "step", "mean_cost", "std_error", "low", "high"])
+                    rows.append(
+                        (label, step, total / count, error, *_interval(total / count, error, count))
+                    )
+        return _pandas().DataFrame(
+            rows, columns=["agent", "step", "mean_cost", "std_error", "low", "high"]
+        )
 
     @functools.cached_property
     def shares(self) -> "pd.DataFrame":
@@ -84,7 +97,7 @@ class Results:
         return _pandas().DataFrame(rows, columns=names).set_index(names[:2])
 
     def plot(self, kind: str | None = None) -> "Figure":
-        """"costs", "regret", "stopping" or "shares"; by default, all that suit the problem."""
+        """ "costs", "regret", "stopping" or "shares"; by default, all that suit the problem."""
         from bandit_agents.evaluation.plots import plot_results
 
         return plot_results(self, kind)
@@ -106,11 +119,18 @@ class Results:
             "accuracy": right / count if facts["has_answer"] else nan,
             "truncated": cut / count,
             "is_lower_bound": cut > 0,
-            "accuracy_interval": _binomial_interval(right, count) if facts["has_answer"] else (nan, nan),
+            "accuracy_interval": _binomial_interval(right, count)
+            if facts["has_answer"]
+            else (nan, nan),
             "exceeds_delta": bool(surprise < SURPRISE),
-            **dict(zip(("median", "q90", "q99"), np.quantile(block.cost, [0.5, 0.9, 0.99]), strict=True)),
+            **dict(
+                zip(
+                    ("median", "q90", "q99"), np.quantile(block.cost, [0.5, 0.9, 0.99]), strict=True
+                )
+            ),
             "exact": known,
-            "gap": (mean if math.isnan(known) else known) - (nan if cut else facts.get("optimum", nan)),
+            "gap": (mean if math.isnan(known) else known)
+            - (nan if cut else facts.get("optimum", nan)),
             "mean_penalty": facts.get("penalty", nan) * wrong / count,
         }
 

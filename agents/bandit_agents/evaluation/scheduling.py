@@ -43,7 +43,9 @@ def run_jobs(
     if executor is not None:
         _run_on(executor, jobs, advance, on_done)
         return
-    threaded = {key: job for key, job in jobs.items() if workers > 1 and is_compiled(job.env, job.player)}
+    threaded = {
+        key: job for key, job in jobs.items() if workers > 1 and is_compiled(job.env, job.player)
+    }
     if threaded:
         pool = ThreadPoolExecutor(workers)
         try:
@@ -56,7 +58,10 @@ def run_jobs(
 
 
 def _run_on(
-    executor: Executor, jobs: Mapping[Key, Job], advance: Tick, on_done: Callable[[Key, Block], None]
+    executor: Executor,
+    jobs: Mapping[Key, Job],
+    advance: Tick,
+    on_done: Callable[[Key, Block], None],
 ) -> None:
     stopped = threading.Event()
 

@@ -16,7 +16,14 @@ from bandit_envs.core.kernels.fingerprint import fingerprint
 from bandit_envs.errors import InputError
 
 FORMAT = 1
-_REPORTS = ("summary.csv", "episodes.csv", "differences.csv", "curves.csv", "shares.csv", "plot.png")
+_REPORTS = (
+    "summary.csv",
+    "episodes.csv",
+    "differences.csv",
+    "curves.csv",
+    "shares.csv",
+    "plot.png",
+)
 
 
 class Store:
@@ -45,12 +52,21 @@ class Store:
         if stored is None:
             for report in _REPORTS:
                 if (self.folder / report).exists():
-                    raise InputError(f"{self.folder} already has a {report} that is not this run's.")
+                    raise InputError(
+                        f"{self.folder} already has a {report} that is not this run's."
+                    )
             return None
-        differing = [key for key, value in json.loads(to_json(run)).items() if stored.get(key) != value]
+        differing = [
+            key for key, value in json.loads(to_json(run)).items() if stored.get(key) != value
+        ]
         if differing:
-            what = ", ".join(key.replace("agent_digests", "agents' code, options or weights") for key in differing)
-            raise InputError(f"{self.folder} holds a different run (other {what}). Choose another folder.")
+            what = ", ".join(
+                key.replace("agent_digests", "agents' code, options or weights")
+                for key in differing
+            )
+            raise InputError(
+                f"{self.folder} holds a different run (other {what}). Choose another folder."
+            )
         return stored
 
     def claim(self, run: dict[str, Any], notes: dict[str, Any], name: str = "run.json") -> None:
@@ -66,7 +82,10 @@ class Store:
         blocks = {}
         for key in keys:
             try:
-                with self._path(key).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+                with (
+                    self._path(key).open("rb") as file,
+                    np.load(file, allow_pickle=False) as arrays,
+                ):
                     blocks[key] = Block(**arrays)
             except (FileNotFoundError, zipfile.BadZipFile, EOFError, ValueError):
                 continue
@@ -79,7 +98,11 @@ class Store:
     def write_reports(self, results: Results) -> None:
         if (self.read_run() or {}).get("key") != self._key:
             raise InputError(f"Another run has taken {self.folder} since this one began.")
-        tables = {"summary": results.summary, "episodes": results.episodes, "differences": results.differences()}
+        tables = {
+            "summary": results.summary,
+            "episodes": results.episodes,
+            "differences": results.differences(),
+        }
         if results.run["checkpoints"]:
             tables["curves"] = results.curves
         if "arms" in results.facts:
@@ -94,7 +117,9 @@ class Store:
             raise InputError(f"{self.folder} holds no run: it has no run.json.")
         self._key = run["key"]
         sizes = enumerate(run["block_sizes"])
-        keys = [(index, first) for index, size in sizes for first in range(0, run["episodes"], size)]
+        keys = [
+            (index, first) for index, size in sizes for first in range(0, run["episodes"], size)
+        ]
         blocks = self.read_blocks(keys)
         if len(blocks) < len(keys):
             raise InputError(

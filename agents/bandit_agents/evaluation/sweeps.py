@@ -13,6 +13,7 @@ from bandit_agents.evaluation.store import Store
 from bandit_envs import full_id
 from bandit_envs.core import checks
 from bandit_envs.core.random import seed_key
+from bandit_envs.core.unwrapping import as_env
 from bandit_envs.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,18 +33,19 @@ def sweep(
     executor: Any = None,
     progress: bool | None = None,
     out: str | PathLike[str] | None = None,
-    **settings: Any,
+    settings: Mapping[str, Any] | None = None,
+    **more_settings: Any,
 ) -> "pd.DataFrame":
     """A tidy table: the grid's settings, the agent, and `compare`'s summary of it.
 
-    Give agents by name or class, so that each is made anew for each point. With `out`, each point
+    Other `settings` are fixed. Give agents by name or class, so that each is made anew for each point. With `out`, each point
     has a folder there, and the same call resumes the sweep.
     """
     import pandas as pd
 
     if not isinstance(id, str):
         raise InputError("sweep takes an id, since it makes an env for each point.")
-    axes, size = {}, 1
+    settings, axes, size = {**(settings or {}), **more_settings}, {}, 1
     for name, values in grid.items():
         if name in settings:
             raise InputError(f"{name} is both a fixed setting and part of the grid.")
@@ -62,15 +64,23 @@ def sweep(
     store = None if out is None else Store(out)
     if store:
         store.check({"id": "a sweep"})
-        run = {"id": full_id(id), "settings": plain_settings(settings), "episodes": episodes, "seed": seed}
+        run = {
+            "id": full_id(id),
+            "settings": plain_settings(settings),
+            "episodes": episodes,
+            "seed": seed,
+        }
         store.claim(run | {"points": [plain_settings(point) for point in points]}, {}, "sweep.json")
     rows = []
     for index, point in enumerate(points):
         folder = store and store.folder / f"point-{index}"
         options = {"workers": workers, "executor": executor, "progress": progress, "out": folder}
-        summary = compare(id, agents, episodes, seed, **options, **settings, **point).summary
+        summary = compare(as_env(id, settings | point), agents, episodes, seed, **options).summary
         rows += [plain_settings(point) | row for row in summary.reset_index().to_dict("records")]
     table = pd.DataFrame(rows)
     if store:
-        write_csv(table.map(lambda cell: str(cell) if isinstance(cell, list) else cell), store.folder / "sweep.csv")
+        write_csv(
+            table.map(lambda cell: str(cell) if isinstance(cell, list) else cell),
+            store.folder / "sweep.csv",
+        )
     return table

@@ -45,7 +45,9 @@ class _Arm:
         self.states += len(successes)
         rows = np.empty((len(successes), self.problem.features.size), np.float32)
         outcomes = np.zeros(len(successes)) + outcomes
-        call(_observe, self.scratch, np.array(successes, np.int64), failures, action, outcomes, rows)
+        call(
+            _observe, self.scratch, np.array(successes, np.int64), failures, action, outcomes, rows
+        )
         return self.player.chances(rows)[:, STAY] if len(rows) else np.zeros(0)
 
     def follow(self, by_staying: float) -> tuple[float, float]:
@@ -58,7 +60,10 @@ class _Arm:
 
     def _follow(self, first_action: int) -> tuple[float, float]:
         plays = accepted = 0.0
-        entering, self.states = np.ones(1), 0  # the chance of playing on from each record of the row
+        entering, self.states = (
+            np.ones(1),
+            0,
+        )  # the chance of playing on from each record of the row
         for failures, needed in enumerate(self.problem.belief.accept_at.tolist()):
             if self.states + needed > _MOST_STATES:
                 break
@@ -66,13 +71,17 @@ class _Arm:
             call(_chances_of_failure, self.scratch, failures, failing)
             entering = np.pad(entering, (0, needed - len(entering)))
             row = self._streaks if self.problem.by_streak else self._plays
-            playing, entering = row(entering, failing, failures, first_action if failures == 0 else STAY)
+            playing, entering = row(
+                entering, failing, failures, first_action if failures == 0 else STAY
+            )
             plays, accepted = plays + playing.sum(), accepted + playing[-1] * (1 - failing[-1])
             if entering.sum() * self.problem.max_steps < _NEGLIGIBLE * 100 * plays:
                 return plays, accepted
         return math.nan, math.nan
 
-    def _plays(self, entering: np.ndarray, failing: np.ndarray, failures: int, action: int) -> tuple[np.ndarray, np.ndarray]:
+    def _plays(
+        self, entering: np.ndarray, failing: np.ndarray, failures: int, action: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         records = np.arange(len(failing))
         after_success = self.stays(records + 1, failures, STAY, 1.0)
         after_failure = self.stays(records, failures + 1, STAY, 0.0)
@@ -81,14 +90,18 @@ class _Arm:
         playing = _carry(entering, (1 - failing) * after_success)
         return playing, playing * failing * after_failure
 
-    def _streaks(self, entering: np.ndarray, failing: np.ndarray, failures: int, action: int) -> tuple[np.ndarray, np.ndarray]:
+    def _streaks(
+        self, entering: np.ndarray, failing: np.ndarray, failures: int, action: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         leaving = np.zeros(len(failing))
         for start in np.flatnonzero(entering > 1e-16).tolist():
             if self.states > _MOST_STATES:
                 return entering, np.full(len(failing), math.nan)
             ends = np.arange(start, len(failing))
             lasting = np.cumprod(np.append(entering[start], 1 - failing[start:-1]))
-            leaving[start:] += lasting * failing[start:] * self.stays(ends, failures + 1, action, ends - start)
+            leaving[start:] += (
+                lasting * failing[start:] * self.stays(ends, failures + 1, action, ends - start)
+            )
         return _carry(entering, 1 - failing), leaving
 
 
@@ -101,7 +114,12 @@ def _carry(entering: np.ndarray, onward: np.ndarray) -> np.ndarray:
 
 
 def _observe(
-    problem: Reservoir, successes: np.ndarray, failures: int, action: int, outcomes: np.ndarray, rows: np.ndarray
+    problem: Reservoir,
+    successes: np.ndarray,
+    failures: int,
+    action: int,
+    outcomes: np.ndarray,
+    rows: np.ndarray,
 ) -> None:
     for row in range(len(rows)):
         problem.successes, problem.failures = successes[row], failures

@@ -50,7 +50,9 @@ class ModelPlayer:
             return self._distribution(observations, None, None)[0]
         return np.eye(self.policy.action_space.n)[self.actions(observations, None, None, None)[0]]
 
-    def actions(self, observations: np.ndarray, state: Any, starts: Any, uniforms: Any) -> tuple[np.ndarray, Any]:
+    def actions(
+        self, observations: np.ndarray, state: Any, starts: Any, uniforms: Any
+    ) -> tuple[np.ndarray, Any]:
         """Greedy actions or, for a model that samples, those that `uniforms` pick."""
         if self.sample:
             chances, state = self._distribution(observations, state, starts)
@@ -67,7 +69,9 @@ class ModelPlayer:
             parts += [self.normaliser.mean.tobytes(), self.normaliser.spread.tobytes()]
         return hashlib.sha256(b"".join(parts)).hexdigest()[:20] + "-sampled" * self.sample
 
-    def _distribution(self, observations: np.ndarray, state: Any, starts: Any) -> tuple[np.ndarray, Any]:
+    def _distribution(
+        self, observations: np.ndarray, state: Any, starts: Any
+    ) -> tuple[np.ndarray, Any]:
         import torch
 
         self.policy.set_training_mode(False)
@@ -77,7 +81,9 @@ class ModelPlayer:
             if self.is_recurrent:
                 layers, _, size = self.policy.lstm_hidden_state_shape
                 state = state or (tensor.new_zeros(layers, len(tensor), size),) * 2
-                distribution, state = self.policy.get_distribution(tensor, state, tensor.new_tensor(starts))
+                distribution, state = self.policy.get_distribution(
+                    tensor, state, tensor.new_tensor(starts)
+                )
             else:
                 distribution = self.policy.get_distribution(tensor)
         return distribution.distribution.probs.cpu().numpy().astype(float), state
@@ -85,7 +91,9 @@ class ModelPlayer:
     def _origin(self) -> str:
         if not self.trained_on:
             return ""
-        return f": it is for {self.trained_on['id']} with the settings {self.trained_on['settings']}"
+        return (
+            f": it is for {self.trained_on['id']} with the settings {self.trained_on['settings']}"
+        )
 
 
 class _Normaliser:
@@ -96,11 +104,17 @@ class _Normaliser:
         self.spread, self.limit = np.sqrt(wrapper.obs_rms.var + wrapper.epsilon), wrapper.clip_obs
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        return ((observations - self.mean) / self.spread).clip(-self.limit, self.limit).astype(np.float32)
+        return (
+            ((observations - self.mean) / self.spread)
+            .clip(-self.limit, self.limit)
+            .astype(np.float32)
+        )
 
 
 def _size(space: Any) -> str:
-    return f"{space.n} actions" if isinstance(space, gym.spaces.Discrete) else f"shape {space.shape}"
+    return (
+        f"{space.n} actions" if isinstance(space, gym.spaces.Discrete) else f"shape {space.shape}"
+    )
 
 
 def sampled(model: Any) -> ModelPlayer:

@@ -39,7 +39,12 @@ class _RowPolicy(ActorCriticPolicy):
     """
 
     def __init__(
-        self, *args: Any, layout: dict[str, Any], width: int = 32, always_sample: bool = False, **kwargs: Any
+        self,
+        *args: Any,
+        layout: dict[str, Any],
+        width: int = 32,
+        always_sample: bool = False,
+        **kwargs: Any,
     ) -> None:
         self.layout, self.width, self.always_sample = layout, width, always_sample
         self.n_arms, self.n_features = layout["n_arms"], len(layout["row_features"])
@@ -131,12 +136,16 @@ class SortedArmsPolicy(_RowPolicy):
         order = rows[..., self._column].argsort(dim=1, descending=True, stable=True)
         rows = rows.gather(1, order[..., None].expand_as(rows))
         inputs = _GAIN * torch.cat([rows.flatten(1), overall], 1)
-        return self.actor(inputs).gather(1, self._sorted_actions(order.argsort(1))), self.critic(inputs)
+        return self.actor(inputs).gather(1, self._sorted_actions(order.argsort(1))), self.critic(
+            inputs
+        )
 
     def _sorted_actions(self, rank: Tensor) -> Tensor:
         """For each of the env's actions, the same action in terms of sorted arms."""
         n = self.n_arms
-        moves = (n * rank[:, :, None] + rank[:, None, :]).flatten(1) if self.layout["duels"] else rank
+        moves = (
+            (n * rank[:, :, None] + rank[:, None, :]).flatten(1) if self.layout["duels"] else rank
+        )
         answers = torch.cat([rank, torch.full_like(rank[:, :1], n)], 1) + moves.shape[1]
         return torch.cat([moves, answers], 1)[:, : self.n_actions]
 

@@ -58,12 +58,16 @@ def train(
         name = checks.choice("algorithm", algorithm, _ALGORITHMS).upper()
         algorithm = getattr(importlib.import_module("stable_baselines3"), name)
     taken = inspect.signature(algorithm).parameters
-    overrides = {key: settings.pop(key) for key in list(settings) if key in taken} | (overrides or {})
+    overrides = {key: settings.pop(key) for key in list(settings) if key in taken} | (
+        overrides or {}
+    )
     checks.keywords(f"option of {algorithm.__name__}", algorithm, overrides)
     env = copy_for_comparison(single_env(env, settings, "train"), shuffle)
     problem = problem_of(env)
     if wrapper := observation_changer(env):
-        raise InputError(f"Presets read the plain observations, which {type(wrapper).__name__} changes.")
+        raise InputError(
+            f"Presets read the plain observations, which {type(wrapper).__name__} changes."
+        )
     checks.integer("The number of actions to learn", problem.n_actions, 1, MAX_ACTIONS)
     preset = preset or preset_for(problem)
     steps = checks.integer("steps", preset.steps if steps is None else steps, 1, 10**10)
@@ -78,7 +82,10 @@ def train(
     if tensorboard_log is not None:
         require_extra("dev", "tensorboard", "Logging to TensorBoard (or: pip install tensorboard)")
         options["tensorboard_log"] = str(tensorboard_log)
-    with one_torch_thread(), progress_bar(f"Training {algorithm.__name__}", steps, progress) as advance:
+    with (
+        one_torch_thread(),
+        progress_bar(f"Training {algorithm.__name__}", steps, progress) as advance,
+    ):
         model = algorithm(env=shaped, seed=derived_seed(seed, "learner"), **options)
         batch.seed(derived_seed(seed, "training", bits=62))  # far from any seed that is compared on
         recorder = CostRecorder(steps, advance)
@@ -104,7 +111,9 @@ def _batch_of(env: gym.Env, n_envs: int) -> Any:
     return DummyVecEnv([lambda: copy.deepcopy(env)] * n_envs)
 
 
-def _options(algorithm: Any, problem: Any, preset: Any, n_envs: int, overrides: dict[str, Any]) -> dict[str, Any]:
+def _options(
+    algorithm: Any, problem: Any, preset: Any, n_envs: int, overrides: dict[str, Any]
+) -> dict[str, Any]:
     from stable_baselines3 import A2C, PPO
 
     from bandit_agents.learned.curve import Decay

@@ -43,7 +43,9 @@ def optimum_for(belief: Belief) -> Optimum:
         lattice = Lattice(belief, cut)
         upper, thresholds = lattice.best(upper)
         lower, hopeful = lattice.best(min(lower, upper), optimistic=True)
-        agreed = itertools.takewhile(lambda pair: pair[0] == pair[1], zip(thresholds, hopeful, strict=True))
+        agreed = itertools.takewhile(
+            lambda pair: pair[0] == pair[1], zip(thresholds, hopeful, strict=True)
+        )
         accept_at = tuple(belief.accept_at[: cut + 1].tolist())
         optimum = Optimum(min(lower, upper), upper, thresholds, len(list(agreed)), accept_at)
         if optimum.is_exact:

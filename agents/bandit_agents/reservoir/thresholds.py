@@ -96,7 +96,9 @@ class Lookahead(Threshold):
     """
 
     def __init__(self, env: Any, n: int = 0, seed: int | None = None) -> None:
-        super().__init__(env, _lookahead(self.problem_in(env).belief, checks.integer("n", n, 0, 10**4)), seed)
+        super().__init__(
+            env, _lookahead(self.problem_in(env).belief, checks.integer("n", n, 0, 10**4)), seed
+        )
 
 
 class Optimal(Threshold):

@@ -1,0 +1,17 @@
+"""The `bandit-envs` command: arguments in, tables out."""
+
+import sys
+
+from bandit_agents.cli.commands import app
+from bandit_envs.errors import InputError, MissingExtraError
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="bandit-envs")
+    except (InputError, MissingExtraError, OSError, MemoryError) as error:
+        from bandit_envs.core.text import printable
+
+        message = str(error) or "Out of memory"
+        print(f"Error: {printable(message)}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,3 @@
+from bandit_agents.cli import main
+
+main()

@@ -1,0 +1,290 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is instant."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import gymnasium as gym
+import typer
+from typer import Option
+
+from bandit_agents.catalog import agent_names
+from bandit_agents.cli import arguments as arg
+from bandit_agents.cli import reports
+from bandit_agents.data.options import parse_assignments
+from bandit_envs.errors import InputError
+from bandit_envs.registry import PROBLEMS, full_id, short_name
+
+app = typer.Typer(
+    help="Bandit problems as Gymnasium environments, with hand-crafted and learned agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+UTF8 = "utf-8-sig"
+
+
+@app.command("list")
+def list_problems(json: arg.Json = False) -> None:
+    """Show the problems and their agents."""
+    problems = [
+        {"id": full_id(name), "summary": summary, "agents": agent_names(short_name(name))}
+        for name, (_, summary) in PROBLEMS.items()
+    ]
+    reports.show(problems, reports.problems, json)
+
+
+@app.command(context_settings=arg.LOOSE_AGENTS)
+def compare(
+    context: typer.Context,
+    id: arg.Id,
+    settings: arg.Settings = None,
+    agents: arg.Agents = None,
+    episodes: arg.Episodes = None,
+    seed: arg.Seed = 0,
+    data: arg.Data = None,
+    columns: arg.Columns = None,
+    encoding: arg.Encoding = UTF8,
+    train_steps: Annotated[
+        int | None, Option(help="PPO's steps; by default, its preset's.")
+    ] = None,
+    workers: arg.Workers = None,
+    dask: arg.Dask = None,
+    out: arg.Folder = None,
+    json: arg.Json = False,
+) -> None:
+    """Rank agents on the same episodes: by default the problem's line-up, and a new PPO ("ppo")."""
+    names = arg.agent_list(agents, context.args)
+    env = _make(id, arg.problem_settings(id, settings, data, columns, encoding))
+    from bandit_agents.evaluation import cluster, comparison, learner
+
+    with cluster.dask_executor(dask) as executor:
+        players = learner.line_up_with_learner(env, names, episodes, seed, train_steps, out)
+        results = comparison.compare(
+            env, players, episodes, seed, workers=workers, executor=executor, out=out
+        )
+    report = {key: results.run[key] for key in ("id", "settings", "episodes", "seed", "facts")}
+    report["summary"] = reports.records(results.summary)
+    report["differences"] = reports.records(results.differences(results.summary.index[0]))
+    reports.show(report, reports.comparison, json)
+
+
+@app.command(context_settings=arg.LOOSE_AGENTS)
+def sweep(
+    context: typer.Context,
+    id: arg.Id,
+    grid: Annotated[
+        list[str], Option("--grid", "-g", metavar="KEY=A,B,...", help="A setting's values.")
+    ],
+    settings: arg.Settings = None,
+    agents: arg.Agents = None,
+    episodes: arg.Episodes = None,
+    seed: arg.Seed = 0,
+    data: arg.Data = None,
+    columns: arg.Columns = None,
+    encoding: arg.Encoding = UTF8,
+    workers: arg.Workers = None,
+    dask: arg.Dask = None,
+    out: arg.Folder = None,
+    json: arg.Json = False,
+) -> None:
+    """Compare agents at every point of a grid of settings."""
+    from bandit_agents.evaluation import cluster, sweeps
+
+    axes = {
+        key: values if isinstance(values, list) else [values]
+        for key, values in parse_assignments(grid).items()
+    }
+    fixed = arg.problem_settings(id, settings, data, columns, encoding)
+    names = arg.agent_list(agents, context.args) or None
+    with cluster.dask_executor(dask) as executor:
+        table = sweeps.sweep(
+            id,
+            axes,
+            names,
+            episodes,
+            seed,
+            workers=workers,
+            executor=executor,
+            out=out,
+            settings=fixed,
+        )
+    reports.show({"grid": list(axes), "summary": table.to_dict("records")}, reports.sweep, json)
+
+
+@app.command()
+def train(
+    id: arg.Id,
+    settings: arg.Settings = None,
+    seed: arg.Seed = 0,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="By default ID-ALGORITHM-SEED.zip.")
+    ] = None,
+    steps: Annotated[int | None, Option(help="By default, the preset's.")] = None,
+    algorithm: Annotated[str, Option(help="ppo, a2c or dqn.")] = "ppo",
+    override: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="An option of the algorithm.")
+    ] = None,
+    tensorboard: Annotated[
+        Path | None, Option(metavar="DIR", help="Log to TensorBoard here.")
+    ] = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Save the learning curve.")] = None,
+    data: arg.Data = None,
+    columns: arg.Columns = None,
+    encoding: arg.Encoding = UTF8,
+    force: Annotated[
+        bool, Option("--force", help="Replace a model that is already there.")
+    ] = False,
+    json: arg.Json = False,
+) -> None:
+    """Train a learner from the problem's preset, and save it."""
+    from bandit_agents.data import writing
+    from bandit_agents.evaluation.plots import plot_learning
+    from bandit_agents.learned import training
+
+    env = _make(id, arg.problem_settings(id, settings, data, columns, encoding))
+    path = out or Path()
+    if path.is_dir():
+        path /= f"{short_name(full_id(id))}-{algorithm.lower()}-{seed}"
+    path = path if path.suffix == ".zip" else path.with_name(f"{path.name}.zip")
+    if path.exists() and not force:
+        raise InputError(f"{path} exists. Choose another --out, or pass --force.")
+    writing.check_picture_name(plot)
+    with writing.whole_file(path) as file:  # opened first, so that a bad path wastes no training
+        options = {"overrides": parse_assignments(override or []), "tensorboard_log": tensorboard}
+        model = training.train(
+            env, seed, steps=steps, algorithm=algorithm, progress=True, **options
+        )  # type: ignore[arg-type]
+        model.save(file)
+    if plot:
+        writing.write_figure(plot_learning(model), plot)
+    report = {
+        "model": str(path),
+        "steps": model.num_timesteps,
+        "learning_curve": model.learning_curve,
+    }
+    reports.show(report | model.trained_on, reports.training, json)
+
+
+@app.command()
+def solve(
+    id: arg.Id = "Reservoir",
+    settings: arg.Settings = None,
+    data: arg.Data = None,
+    columns: arg.Columns = None,
+    encoding: arg.Encoding = UTF8,
+    json: arg.Json = False,
+) -> None:
+    """The reservoir's optimal policy, or a best-arm instance's optimal shares and lower bound."""
+    from bandit_agents.evaluation import solving
+
+    solution = solving.solve(id, arg.problem_settings(id, settings, data, columns, encoding))
+    reports.show(solution, reports.allocation if "gamma" in solution else reports.thresholds, json)
+
+
+@app.command()
+def rank(
+    file: Annotated[Path, typer.Argument(help="Game results, or a square table of wins.")],
+    method: Annotated[str, Option(help="gibbs, mm, raw, stratified or importance.")] = "gibbs",
+    home_advantage: Annotated[
+        bool, Option("--home-advantage", "--home", help="Estimate one.")
+    ] = False,
+    columns: arg.Columns = None,
+    encoding: arg.Encoding = UTF8,
+    draws: Annotated[int | None, Option(help="Run exactly this many.")] = None,
+    effective_sample: Annotated[
+        int | None, Option(help="Sample until everyone has this; 400 by default.")
+    ] = None,
+    seed: arg.Seed = 0,
+    top: Annotated[int, Option(min=1, help="Players to show; files and JSON have all.")] = 30,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Save the table as CSV.")] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Save a picture of the ranking.")
+    ] = None,
+    json: arg.Json = False,
+) -> None:
+    """Estimate Bradley-Terry strengths from a file of games."""
+    from bandit_agents.bradley_terry import fit
+    from bandit_agents.data import writing
+
+    writing.check_picture_name(plot)
+    if out and out.exists() and file.exists() and out.samefile(file):
+        raise InputError(f"--out would overwrite {file}, the games themselves.")
+    sampling: dict[str, Any] = {"draws": draws, "effective_sample": effective_sample}
+    ranking = fit(
+        file,
+        method,
+        seed,
+        home_advantage=home_advantage,
+        columns=arg.column_names(columns),
+        encoding=encoding,
+        **sampling,
+    )
+    if out:
+        writing.write_csv(ranking.table, out)
+    if plot:
+        writing.write_figure(ranking.plot(top), plot)
+    shown = (
+        "method",
+        "draws",
+        "effective_sample",
+        "home_advantage",
+        "home_advantage_interval",
+        "notes",
+    )
+    report = {name: getattr(ranking, name) for name in shown} | {
+        "players": reports.records(ranking.table)
+    }
+    reports.show(report, lambda report: reports.ranking(report, top), json)
+
+
+@app.command(context_settings=arg.LOOSE_AGENTS)
+def watch(
+    context: typer.Context,
+    id: arg.Id,
+    agents: arg.Agents = None,
+    settings: arg.Settings = None,
+    seed: arg.Seed = 0,
+    gif: Annotated[
+        Path | None, Option("--gif", "--out", metavar="FILE", help="Save a GIF instead.")
+    ] = None,
+    reveal: Annotated[
+        bool, Option("--reveal", help="Show the hidden instance throughout.")
+    ] = False,
+    frames: Annotated[int, Option(help="At most this many; long episodes skip steps.")] = 60,
+    fps: Annotated[float, Option(help="Frames a second.")] = 8,
+    data: arg.Data = None,
+    columns: arg.Columns = None,
+    encoding: arg.Encoding = UTF8,
+) -> None:
+    """Animate agents, side by side, on one instance."""
+    from bandit_agents.teaching import watching
+
+    env = _make(id, arg.problem_settings(id, settings, data, columns, encoding))
+    names = arg.agent_list(agents, context.args) or None
+    watching.watch(env, names, seed, gif=gif, reveal=reveal, frames=frames, fps=fps)
+
+
+@app.command(context_settings=arg.LOOSE_AGENTS)
+def play(
+    context: typer.Context,
+    id: arg.Id,
+    settings: arg.Settings = None,
+    agents: arg.Agents = None,
+    seed: Annotated[int | None, Option(help="By default, a new instance.")] = None,
+    data: arg.Data = None,
+    columns: arg.Columns = None,
+    encoding: arg.Encoding = UTF8,
+) -> None:
+    """Make the choices yourself, then see how the agents did on the same instance."""
+    from bandit_agents.teaching import playing
+
+    env = _make(id, arg.problem_settings(id, settings, data, columns, encoding))
+    playing.play(env, arg.agent_list(agents, context.args) or None, seed)
+
+
+def _make(id: str, settings: dict[str, Any]) -> gym.Env:
+    from bandit_envs.core.unwrapping import as_env
+
+    return as_env(id, settings)

@@ -1,0 +1,189 @@
+"""Each command's report as text. A report is plain data, which `--json` prints as it is."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from bandit_agents.data.writing import to_json
+from bandit_envs.core.text import printable
+from bandit_envs.registry import short_name
+
+Lines = Iterator[str]
+Row = Mapping[str, Any]
+
+
+def show(report: Any, as_text: Callable[[Any], Lines], json: bool) -> None:
+    print(to_json(report) if json else "\n".join(as_text(report)))
+
+
+def records(table: Any) -> list[dict[str, Any]]:
+    return table.reset_index().to_dict("records")
+
+
+def problems(report: Iterable[Row]) -> Lines:
+    for problem in report:
+        yield f"{short_name(problem['id']):<18}{problem['summary']}"
+        yield f"{'':<18}  agents: {', '.join(problem['agents'])}"
+
+
+def comparison(report: Row) -> Lines:
+    facts, rows = report["facts"], report["summary"]
+    yield f"{short_name(report['id'])}: {report['episodes']:,} episodes, seed {report['seed']}\n"
+    columns = _summary_columns(rows, facts["cost_name"])
+    if "optimum" in facts:
+        columns["exact"] = [_number(row["exact"], 4) for row in rows]
+        columns["gap to optimum"] = [
+            _number(100 * row["gap"] / facts["optimum"], 2, "%") for row in rows
+        ]
+    elif "optimum_bounds" in facts:
+        columns["exact"] = [_number(row["exact"], 4) for row in rows]
+    else:
+        if facts["has_answer"]:
+            columns["median / 90% / 99%"] = [
+                " / ".join(f"{row[q]:,.0f}" for q in ("median", "q90", "q99")) for row in rows
+            ]
+            columns["accuracy (95%)"] = [
+                f"{row['accuracy']:.4f} ({_span(row['accuracy_interval'], 4)})" for row in rows
+            ]
+        if any(row["mean_penalty"] > 0 for row in rows):
+            columns["penalty"] = [_number(row["mean_penalty"]) for row in rows]
+        behind = {row["agent"]: row for row in report["differences"]}
+        columns["less the first (paired)"] = [_difference(behind.get(row["agent"])) for row in rows]
+    yield from _table(columns)
+    yield ""
+    if "optimum" in facts:
+        yield f"Optimum: {facts['optimum']:.6f} plays. Gaps use the exact value where there is one."
+    elif "optimum_bounds" in facts:
+        yield f"The optimum is not known exactly: it lies in {_span(facts['optimum_bounds'], 2)}."
+    if "lower_bound" in facts:
+        yield f"Lower bound for any rule that errs at most delta: {facts['lower_bound']:,.1f} pulls."
+    yield from _footnotes(rows)
+
+
+def sweep(report: Row) -> Lines:
+    rows = report["summary"]
+    columns = {name: [printable(row[name], 30) for row in rows] for name in report["grid"]}
+    columns |= _summary_columns(rows, "cost")
+    if any(math.isfinite(row["accuracy"]) for row in rows):
+        columns["accuracy"] = [_number(row["accuracy"], 4) for row in rows]
+    yield from _table(columns, left=len(report["grid"]) + 1)
+    yield from _footnotes(rows)
+
+
+def training(report: Row) -> Lines:
+    yield f"Saved {printable(report['model'])} after {report['steps']:,} steps."
+    if costs := report["learning_curve"]["mean_cost"]:
+        yield f"Mean cost in the last stretch of training: {_number(costs[-1])}."
+    yield (
+        f"Measure it with: bandit-envs compare {short_name(report['id'])} --agents {printable(report['model'])}"
+        + (" (and the same settings)" * bool(report["settings"]))
+    )
+
+
+def thresholds(report: Row, most: int = 12) -> Lines:
+    if report["upper_bound"] == 0:
+        yield "An unplayed arm is already accepted: the optimum is 0 plays."
+        return
+    rows = range(min(len(report["accept_at"]), most + 1))
+    keep = [f"{m:,}" + "*" * (k >= report["settled"]) for k, m in enumerate(report["keep_at"])]
+    columns = {
+        "failures": list(map(str, rows)),
+        "accept at": [f"{report['accept_at'][k]:,}" for k in rows],
+    }
+    yield from _table(columns | {"keep from": ["", *keep][: len(rows)]}, left=0)
+    yield "\nThresholds count successes; --json has them all."
+    if report["settled"] < len(rows) - 1:
+        yield "* of the best policy found, but not proved optimal."
+    yield f"Bounds on the least expected plays: {_span((report['lower_bound'], report['upper_bound']), 6)}"
+    yield (
+        f"Optimum: {report['optimum']:.6f}"
+        if report["optimum"]
+        else "They have not met, so no optimum is claimed."
+    )
+
+
+def allocation(report: Row) -> Lines:
+    beta = report["beta"]
+    yield from _table(
+        {
+            "arm": [printable(arm, 40) for arm in report["arms"]],
+            "mean": [f"{mean:.6g}" for mean in report["means"]],
+            "optimal share": [f"{share:.5f}" for share in report["allocation"]],
+            f"at beta={beta:g}": [f"{share:.5f}" for share in report["allocation_beta"]],
+        }
+    )
+    yield f"\nGamma*: {report['gamma']:.6g}"
+    yield f"Gamma*_beta at beta={beta:g}: {report['gamma_beta']:.6g}"
+    yield f"With equal shares: {report['gamma_uniform']:.6g}"
+    yield f"Lower bound on expected pulls: {report['lower_bound']:,.1f}"
+
+
+def ranking(report: Row, top: int) -> Lines:
+    rows = report["players"][:top]
+    places = max(4, 2 - math.floor(math.log10(rows[0]["strength"])))
+    columns = {
+        "": [str(place + 1) for place in range(len(rows))],
+        "player": [printable(row["player"], 40) + " *" * (not row["connected"]) for row in rows],
+        "strength": [_number(row["strength"], places) for row in rows],
+    }
+    if report["effective_sample"] is not None:
+        columns["95% interval"] = [_span(row["interval"], places) for row in rows]
+        columns["P(best)"] = [_number(row["p_best"], 3) for row in rows]
+        columns["MC error"] = [f"{row['mc_error']:.1e}" for row in rows]
+    columns |= {name: [f"{row[name]:,.10g}" for row in rows] for name in ("wins", "games")}
+    yield from _table(columns, left=2)
+    yield f"\nShowing {len(rows):,} of {len(report['players']):,} players, by {report['method']}."
+    if report["effective_sample"] is not None:
+        yield f"{report['draws']:,} draws; the least effective sample is {report['effective_sample']:,.0f}."
+    if factor := report["home_advantage"]:
+        interval = report["home_advantage_interval"]
+        yield f"Home advantage: {factor:.3f} times (log {math.log(factor):.3f})" + (
+            f", 95% in {_span(interval, 3)}." if interval else "."
+        )
+    yield from map(printable, report["notes"])
+
+
+def _summary_columns(rows: Sequence[Row], cost_name: str) -> dict[str, list[str]]:
+    columns = {
+        "agent": [printable(row["agent"], 40) + " !" * row["exceeds_delta"] for row in rows],
+        f"mean {cost_name}": [
+            ">= " * row["is_lower_bound"] + _number(row["mean_cost"]) for row in rows
+        ],
+        "95% interval": [_span(row["interval"]) for row in rows],
+    }
+    if any(row["truncated"] for row in rows):
+        columns["cut off"] = [_number(100 * row["truncated"], 2, "%") for row in rows]
+    return columns
+
+
+def _footnotes(rows: Sequence[Row]) -> Lines:
+    if any(row["is_lower_bound"] for row in rows):
+        yield ">= Some episodes were cut off, so the mean is only a lower bound."
+    if any(row["exceeds_delta"] for row in rows):
+        yield "! Its error rate is clearly above delta, so it is ranked last."
+
+
+def _difference(row: Row | None) -> str:
+    if row is None:
+        return ""
+    return f"{row['difference']:+,.2f} ± {_number(row['interval'][1] - row['difference'])}"
+
+
+def _number(value: float, places: int = 2, unit: str = "") -> str:
+    return f"{value:z,.{places}f}{unit}" if math.isfinite(value) else "-"
+
+
+def _span(interval: Sequence[float], places: int = 2) -> str:
+    return " to ".join(_number(end, places) for end in interval)
+
+
+def _table(columns: Mapping[str, Sequence[str]], left: int = 1) -> Lines:
+    """Never cut to the terminal's width, which would hide digits. The first `left` align left."""
+    from rich.cells import cell_len
+
+    padded = []
+    for place, (title, cells) in enumerate(columns.items()):
+        width = max(map(cell_len, [title, *cells]))
+        gaps = ((cell, " " * (width - cell_len(cell))) for cell in [title, "-" * width, *cells])
+        padded.append([cell + gap if place < left else gap + cell for cell, gap in gaps])
+    return ("  ".join(cells).rstrip() for cells in zip(*padded, strict=True))

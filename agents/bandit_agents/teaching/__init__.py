@@ -1,0 +1,1 @@
+"""Watching agents play an episode, and playing one yourself."""

@@ -1,0 +1,129 @@
+"""One episode, played by several agents side by side, as text frames or a GIF."""
+
+import copy
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from bandit_agents.data.writing import whole_file
+from bandit_agents.evaluation.comparison import prepared_env
+from bandit_agents.evaluation.loops import Job, ModelByHand, begin_episode
+from bandit_agents.evaluation.players import labelled_players
+from bandit_agents.learned.models import ModelPlayer
+from bandit_agents.progress import progress_bar
+from bandit_agents.reservoir.thresholds import Threshold
+from bandit_envs.core import checks
+from bandit_envs.core.random import seed_key
+from bandit_envs.core.rendering import new_figure, pixels, show_frame
+from bandit_envs.core.text import plot_text, printable
+from bandit_envs.core.unwrapping import problem_of
+from bandit_envs.errors import InputError
+
+MAX_STEPS = 2 * 10**7
+
+
+class _Showing:
+    """One player's episode, which can be stepped and looked at."""
+
+    def __init__(self, env: gym.Env, player: Any, seed: int) -> None:
+        self.length = int(Job(env, player, seed, 0, 1).run().steps[0])
+        checks.integer("The episode's length", self.length, 1, MAX_STEPS)
+        self.env: Any = prepared_env(env, {}, shuffle=False)
+        problem: Any = problem_of(self.env)
+        problem.keep_history()
+        if isinstance(player, Threshold):
+            problem.discard_line = tuple(player.keep_at.tolist())
+        is_model = isinstance(player, ModelPlayer)
+        self.player = ModelByHand(player, problem) if is_model else copy.deepcopy(player)
+        self.observation, self.steps = begin_episode(self.env, self.player, seed, 0), 0
+
+    def state_at(self, step: int) -> Any:
+        while self.steps < min(step, self.length):
+            self.observation = self.env.step(self.player.act(self.observation))[0]
+            self.steps += 1
+        return self.env.unwrapped.state()
+
+
+def watch(
+    env: Any,
+    agents: Any = None,
+    seed: int | None = 0,
+    *,
+    gif: str | Path | None = None,
+    reveal: bool = False,
+    frames: int = 60,
+    fps: float = 8,
+    progress: bool | None = None,
+    **settings: Any,
+) -> None:
+    """Animate episode 0 of `seed` in the terminal, or save it as a `gif`, in at most `frames` frames.
+
+    The hidden instance shows in the last frame, or throughout if `reveal`.
+    """
+    env, seed = prepared_env(env, settings, shuffle=False), seed_key(seed)
+    frames, fps = (
+        checks.integer("frames", frames, 2, 1000),
+        checks.number("fps", fps, 0, 1000, "(]"),
+    )
+    players = labelled_players(agents, env)
+    if agents is None:
+        players = dict(list(players.items())[:1])
+    checks.integer("The number of agents to watch", len(players), 1, 6)
+    if gif is not None and Path(gif).suffix.lower() != ".gif":
+        raise InputError(f"{gif} must end in .gif.")
+    showings = {label: _Showing(env, player, seed) for label, player in players.items()}
+    length = max(showing.length for showing in showings.values())
+    steps = sorted({math.ceil(length * frame / (frames - 1)) for frame in range(frames)})
+    scenes = (
+        (
+            {label: showing.state_at(step) for label, showing in showings.items()},
+            reveal or step == length,
+        )
+        for step in steps
+    )
+    if gif is None:
+        for states, revealed in scenes:
+            show_frame(_side_by_side(states, revealed), 1 / fps)
+        return
+    with progress_bar("Drawing", len(steps), progress) as advance:
+        images = list(_images(scenes, advance))
+    durations = [max(1000 / fps, 20)] * (len(images) - 1) + [3000]
+    with whole_file(Path(gif)) as file:
+        images[0].save(
+            file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0
+        )
+
+
+def _side_by_side(states: dict[str, Any], reveal: bool) -> str:
+    from rich.columns import Columns
+    from rich.console import Console
+    from rich.panel import Panel
+    from rich.text import Text
+
+    panels = [
+        Panel(Text(state.text(reveal)), title=Text(printable(label)))
+        for label, state in states.items()
+    ]
+    console = Console()
+    with console.capture() as capture:
+        console.print(Columns(panels))
+    return capture.get().rstrip()
+
+
+def _images(scenes: Iterator[tuple[dict[str, Any], bool]], advance: Any) -> Iterator[Any]:
+    from PIL import Image
+
+    for states, reveal in scenes:
+        columns = min(len(states), 2)
+        rows = math.ceil(len(states) / columns)
+        figure = new_figure(8.4 * columns, 4.8 * rows)
+        for part, (label, state) in zip(
+            figure.subfigures(rows, columns, squeeze=False).flat, states.items(), strict=False
+        ):
+            part.suptitle(plot_text(label, 40), fontsize=16, fontweight="bold")
+            state.draw(part, reveal)
+        yield Image.fromarray(pixels(figure)).quantize(128)
+        advance(1)
