@@ -128,7 +128,8 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
         batch, example = self.batch, np.empty(0, FLOAT32)
         self._reset: Callable[..., None] = batch.bind(_reset, 0, 0, example)
         self._step: Callable[..., tuple[float, float, bool]] = batch.bind(_step, 0, example)
-        names = (*self.problem.final_keys, "terminated", "truncated")
+        names = ["cost", "best_arm", "terminated", "truncated"]
+        names += ["answer", "correct"] * self.problem.has_answer
         self._final = {name: batch.field(name) for name in names}
 
     def __getstate__(self) -> dict[str, Any]:

@@ -18,6 +18,7 @@ INT64, FLOAT64, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.boo
 # What a step does with a lane whose episode has ended.
 REFUSE, RESTART, WAIT = range(3)
 _BAD_ACTION, _ENDED = -1, -2
+_TILE = 32
 
 
 @helper
@@ -58,19 +59,39 @@ def _step(
         for lane in range(len(actions)):
             if _has_ended(nth(first, lane), time_limit):
                 return _ENDED
+    # Two short loops over a cache's worth of lanes overlap better than one long loop.
     ended = 0
-    for lane in range(len(actions)):
-        problem, reward = nth(first, lane), 0.0
-        if not _has_ended(problem, time_limit):
-            reward = problem.reward(problem.step(actions[lane]))
-        elif when_ended == RESTART:
-            problem.reset()
-        problem.observe(observations[lane])
-        done, cut = problem.terminated, problem.truncated | (problem.steps >= time_limit)
-        rewards[lane], terminated[lane], truncated[lane] = reward, done, cut
-        costs[lane] = problem.cost
-        ended += done | cut
+    for start in range(0, len(actions), _TILE):
+        tile = range(np.uint32(start), np.uint32(min(start + _TILE, len(actions))))
+        for lane in tile:
+            problem, reward = nth(first, lane), 0.0
+            if not _has_ended(problem, time_limit):
+                reward = problem.reward(problem.step(actions[lane]))
+            elif when_ended == RESTART:
+                problem.reset()
+            rewards[lane] = reward
+        for lane in tile:
+            problem = nth(first, lane)
+            done, cut = problem.terminated, problem.truncated | (problem.steps >= time_limit)
+            terminated[lane], truncated[lane], costs[lane] = done, cut, problem.cost
+            ended += done | cut
+            problem.observe(observations[lane])
     return ended
+
+
+def _report(
+    first: Problem, finished: np.ndarray, best_arm: np.ndarray, answer: np.ndarray, correct: np.ndarray
+) -> bool:
+    """Narrow `finished` to the lanes that the problem itself has ended, and fill in theirs."""
+    any_finished = False
+    for lane in range(len(finished)):
+        if finished[lane]:
+            problem = nth(first, lane)
+            finished[lane] = problem.over()
+            if problem.over():
+                best_arm[lane], answer[lane] = problem.best_arm, problem.answer
+                correct[lane], any_finished = problem.correct, True
+    return any_finished
 
 
 class Lanes:
@@ -146,9 +167,19 @@ class Lanes:
             raise bad_action(actions[wrong][0].item(), self.problem.n_actions)
         return observations, rewards, terminated, truncated, costs, ended
 
-    def finished(self) -> np.ndarray:
-        """The lanes that the problem itself has ended, whose `final` fields may be shown."""
-        return self._terminated | self._truncated
+    def final_infos(self, ended: np.ndarray, costs: np.ndarray) -> dict[str, np.ndarray]:
+        """What the `ended` lanes' last steps reveal, with Gymnasium's masks. A time limit reveals none."""
+        count, finished = self.count, ended.copy()
+        best_arm, answer, correct = np.zeros(count, INT64), np.zeros(count, INT64), np.zeros(count, BOOL)
+        if not self._report(finished, best_arm, answer, correct):
+            return {}
+        infos = {"best_arm": best_arm, "_best_arm": finished}
+        if self.problem.has_answer:
+            infos |= {"answer": answer, "_answer": finished.copy()}
+            infos |= {"correct": correct, "_correct": finished.copy()}
+        if not self.problem.cost_is_public:
+            infos |= {"cost": costs * finished, "_cost": finished.copy()}
+        return infos
 
     def _as_actions(self, actions: Any) -> np.ndarray:
         wanted = f"Actions must be {self.count} integers, one for each env"
@@ -163,16 +194,16 @@ class Lanes:
     def _connect(self) -> None:
         batch = self.batch
         table, numbers, flags = np.empty((0, 0), FLOAT32), np.empty(0), np.empty(0, BOOL)
+        whole = np.empty(0, INT64)
         #: `restart(chosen, observations)` starts the next episodes and rewrites their rows.
         self.restart = batch.bind(_reset, flags, table)
         self._step = batch.bind(
-            _step, 0, 0, np.empty(0, INT64), table, numbers, flags, flags, numbers
+            _step, 0, 0, whole, table, numbers, flags, flags, numbers
         )
-        self.final = {name: batch.field(name) for name in self.problem.final_keys}
-        self._terminated, self._truncated = batch.field("terminated"), batch.field("truncated")
+        self._report = batch.bind(_report, flags, whole, whole, flags)
 
     def __getstate__(self) -> dict[str, Any]:
-        connected = ("restart", "_step", "final", "_terminated", "_truncated")
+        connected = ("restart", "_step", "_report")
         return {name: value for name, value in vars(self).items() if name not in connected}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -120,11 +120,6 @@ class Problem(Kernel):
     # The rest stays in Python.
 
     @property
-    def final_keys(self) -> tuple[str, ...]:
-        """The fields that the last step's `info` shows."""
-        return ("cost", "best_arm", *(("answer", "correct") if self.has_answer else ()))
-
-    @property
     def interface(self) -> dict[str, Any]:
         """What must be the same for an agent that was made for one env to play another."""
         return {"actions": self.n_actions, "observation size": self.features.size}

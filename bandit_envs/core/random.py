@@ -48,19 +48,26 @@ def keyed_uniform(key: np.uint64, index: int) -> float:
     return unit(scramble(key + U64(index) * GOLDEN))
 
 
-def _ziggurat_edges(tail: float = 3.6541528853610088) -> np.ndarray:
-    """Right edges of 256 layers of equal area under exp(-x^2 / 2) (Marsaglia and Tsang, 2000)."""
-    height = math.exp(-tail * tail / 2)
-    area = tail * height + math.sqrt(math.pi / 2) * math.erfc(tail / math.sqrt(2))
+def _ziggurat(tail: float, tail_area: float, power: int) -> tuple[np.ndarray, np.ndarray]:
+    """Edges and heights of 256 layers of equal area under exp(-x^power / power).
+
+    The method, and the two starts of the tail, are Marsaglia and Tsang's (2000).
+    """
+    height = math.exp(-(tail**power) / power)
+    area = tail * height + tail_area
     edges = [area / height, tail]
     while len(edges) < 256:
         height += area / edges[-1]
-        edges.append(math.sqrt(-2 * math.log(height)))
-    return np.array([*edges, 0.0])
+        edges.append((-power * math.log(height)) ** (1 / power))
+    all_edges = np.array([*edges, 0.0])
+    return all_edges, np.exp(-(all_edges**power) / power)
 
 
-EDGES = _ziggurat_edges()
-HEIGHTS = np.exp(-(EDGES**2) / 2)
+_BELL_TAIL, _DECAY_TAIL = 3.6541528853610088, 7.69711747013105
+BELL_EDGES, BELL_HEIGHTS = _ziggurat(
+    _BELL_TAIL, math.sqrt(math.pi / 2) * math.erfc(_BELL_TAIL / math.sqrt(2)), 2
+)
+DECAY_EDGES, DECAY_HEIGHTS = _ziggurat(_DECAY_TAIL, math.exp(-_DECAY_TAIL), 1)
 
 
 class Stream(Kernel):
@@ -118,27 +125,38 @@ class Stream(Kernel):
         return place
 
     def exponential(self) -> float:
-        return -math.log(self.uniform() + 2.0**-54)
+        """Never exactly zero."""
+        word = self.word()
+        layer = np.int64(word & U64(255))
+        x = (unit(word) + 2.0**-54) * DECAY_EDGES[layer]
+        return x if x < DECAY_EDGES[layer + 1] else self._exponential_at_edge(int(layer), x)
+
+    @outlined
+    def _exponential_at_edge(self, layer: int, x: float) -> float:
+        low, high = DECAY_HEIGHTS[layer], DECAY_HEIGHTS[layer + 1]
+        if layer > 0 and low + self.uniform() * (high - low) < math.exp(-x):
+            return x
+        return _DECAY_TAIL * (layer == 0) - math.log1p(-self.uniform()) + 2.0**-54
 
     def normal(self) -> float:
         word = self.word()
         layer = np.int64(word & U64(255))
-        x = (2 * unit(word) - 1) * EDGES[layer]
-        return x if abs(x) < EDGES[layer + 1] else self._normal_at_edge(int(layer), x)
+        x = (2 * unit(word) - 1) * BELL_EDGES[layer]
+        return x if abs(x) < BELL_EDGES[layer + 1] else self._normal_at_edge(int(layer), x)
 
     @outlined
     def _normal_at_edge(self, layer: int, x: float) -> float:
-        while abs(x) >= EDGES[layer + 1]:
+        while abs(x) >= BELL_EDGES[layer + 1]:
             if layer == 0:
-                excess = self.exponential() / EDGES[1]
+                excess = self.exponential() / BELL_EDGES[1]
                 if 2 * self.exponential() > excess * excess:
-                    return math.copysign(EDGES[1] + excess, x)
+                    return math.copysign(BELL_EDGES[1] + excess, x)
                 continue
-            low, high = HEIGHTS[layer], HEIGHTS[layer + 1]
+            low, high = BELL_HEIGHTS[layer], BELL_HEIGHTS[layer + 1]
             if low + self.uniform() * (high - low) < math.exp(-x * x / 2):
                 break
             layer = self.below(256)
-            x = (2 * self.uniform() - 1) * EDGES[layer]
+            x = (2 * self.uniform() - 1) * BELL_EDGES[layer]
         return x
 
     @outlined

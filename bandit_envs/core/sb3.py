@@ -60,10 +60,11 @@ class BanditVecEnv(VecEnv):
             infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
         dones = terminated | truncated
         if ended:
-            finished = lanes.finished()
+            final = lanes.final_infos(dones, costs)
+            shown = [(name, values) for name, values in final.items() if name[0] != "_"]
             for lane in dones.nonzero()[0].tolist():
-                if finished[lane]:
-                    infos[lane] |= {name: view.item(lane) for name, view in lanes.final.items()}
+                if final and final["_best_arm"][lane]:
+                    infos[lane] |= {name: values.item(lane) for name, values in shown}
                 infos[lane]["TimeLimit.truncated"] = not terminated[lane]
                 infos[lane]["terminal_observation"] = observations[lane].copy()
             lanes.restart(dones, observations)

@@ -90,7 +90,7 @@ class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 infos |= self._restart(terminated | truncated, observations, costs)
             else:
-                infos = self._final_infos() | infos
+                infos |= self._lanes.final_infos(terminated | truncated, costs)
         if self._live:
             self.render()
         return observations, rewards, terminated, truncated, infos
@@ -101,18 +101,11 @@ class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
         snapshot = self._lanes.batch.snapshot
         return tuple(self._renderer.render(snapshot(lane)) for lane in range(self.num_envs))
 
-    def _final_infos(self) -> dict[str, np.ndarray]:
-        finished, infos = self._lanes.finished(), {}
-        if np.count_nonzero(finished):
-            for name, values in self._lanes.final.items():
-                infos[name], infos[f"_{name}"] = values * finished, finished.copy()
-        return infos
-
     def _restart(
         self, ended: np.ndarray, observations: np.ndarray, costs: np.ndarray
     ) -> dict[str, Any]:
         """Reset the ended lanes in place, and return what they last showed."""
-        final_info = self._final_infos()
+        final_info = self._lanes.final_infos(ended, costs)
         if self._public_cost:
             final_info |= {"cost": costs * ended, "_cost": ended.copy()}
         final_obs = np.empty(self.num_envs, object)

@@ -104,7 +104,7 @@ class Strengths(Instance):
             elif len(self.prior.table):
                 values[arm] = max(self.prior.draw(stream), 1e-300)
             else:
-                values[arm] = stream.exponential() + 1e-300
+                values[arm] = stream.exponential()
         best, second = (0, 1) if values[0] > values[1] else (1, 0)
         for arm in range(2, arms.count):
             if values[arm] > values[best]:

@@ -1,7 +1,6 @@
 """The rules of `Reservoir-v0` and `ReservoirStreak-v0`."""
 
 import functools
-import math
 from typing import Any
 
 import numpy as np
@@ -27,26 +26,34 @@ _FEATURES = {
 
 
 class Urn(Kernel):
-    """Draws one of the weighted `values` in constant time, by Walker's alias method."""
+    """Draws an arm in constant time, by Walker's alias method.
 
-    def __init__(self, values: np.ndarray, weights: np.ndarray) -> None:
-        shares = (weights * len(weights)).tolist()
-        pairs = np.column_stack([values, values])
+    An arm is its mean, and the scale of the exponential whose whole part is its next streak.
+    """
+
+    def __init__(self, means: np.ndarray, weights: np.ndarray) -> None:
+        bits = len(weights).bit_length()  # a word's top bits pick the slot, and the rest its half
+        means, weights = (np.pad(array, (0, 2**bits - len(array))) for array in (means, weights))
+        shares, alias = (weights * len(weights)).tolist(), list(range(len(weights)))
         short = [i for i, share in enumerate(shares) if share < 1]
         tall = [i for i, share in enumerate(shares) if share >= 1]
         while short and tall:
             taker, giver = short.pop(), tall[-1]
-            pairs[taker, 1] = values[giver]
+            alias[taker] = giver
             shares[giver] -= 1 - shares[taker]
             if shares[giver] < 1:
                 short.append(tall.pop())
-        self.slots = shared(np.column_stack([pairs, np.arange(len(shares)) + shares]).ravel())
-        self.count = len(shares)
+        scales = 1 / np.maximum(-np.log(np.maximum(means, 1e-300)), 1e-30)
+        self.arms = shared(np.column_stack([means, scales, means[alias], scales[alias]]).ravel())
+        self.shift = 63 - bits
+        starts = np.arange(2**bits) << self.shift
+        self.cuts = shared(starts + (np.clip(shares, 0, 1 - 1e-15) * 2**self.shift).astype(np.int64))
 
-    def draw(self, stream: Stream) -> float:
-        place = stream.uniform() * self.count
-        slot = 3 * np.uint32(place)
-        return self.slots[slot + (place >= self.slots[slot + 2])]
+    def draw(self, stream: Stream) -> tuple[float, float]:
+        ticket = np.int64(stream.word() >> np.uint64(1))
+        slot = np.uint32(ticket >> self.shift)
+        place = 4 * slot + 2 * (ticket >= self.cuts[slot])
+        return self.arms[place], self.arms[place + 1]
 
 
 class Reservoir(Problem):
@@ -87,8 +94,9 @@ class Reservoir(Problem):
             outcomes=(0, 2**25 / first) if self.by_streak else UNIT,
             outcome_size=first if self.by_streak else 1,
         )
-        self.mean = self.best_mean = 0.0
+        self.mean = self.streak_scale = self.best_mean = 0.0
         self.arm = self.successes = self.failures = self.needed = 0
+        self.first_needed = first
         self.urn, self.summaries = _tables(belief)
         self.path = np.zeros(0, np.int64)  # the arm's successes at each of its failures
         self.belief = belief
@@ -100,11 +108,12 @@ class Reservoir(Problem):
 
     def draw_arm(self) -> None:
         self.arm += 1
-        self.mean = mean = self.urn.draw(self.chance)
+        mean, self.streak_scale = self.urn.draw(self.chance)
+        self.mean = mean
         self.best_arm = self.arm if mean > self.best_mean else self.best_arm
         self.best_mean = max(mean, self.best_mean)
         self.successes = self.failures = 0
-        self.needed = self.belief.accept_at[0]
+        self.needed = self.first_needed
 
     def play(self, action: int) -> float:
         if action == NEW_ARM:
@@ -113,21 +122,21 @@ class Reservoir(Problem):
         self.outcome = 1.0 * success
         self.successes += success
         self.add_failures(1 - success)
-        self.accept_if_due()
+        if self.successes >= self.needed:
+            self.accept_if_due()
         return 1.0
 
     def add_failures(self, count: int) -> None:
-        accept_at, path = self.belief.accept_at, self.path
-        if self.failures < len(path):
-            path[self.failures] = self.successes
+        if self.failures < len(self.path):
+            self.path[self.failures] = self.successes
         self.failures += count
-        if self.failures < len(accept_at):
-            self.needed = accept_at[np.uint64(self.failures)]
 
+    @outlined
     def accept_if_due(self) -> None:
-        if self.successes < self.needed:
-            return
-        if self.failures >= len(self.belief.accept_at):  # past the table, `needed` lags behind
+        """`needed` lags behind s_k, which only grows, until the successes catch up with it."""
+        if self.failures < len(self.belief.accept_at):
+            self.needed = self.belief.accept_at[self.failures]
+        else:
             self.needed = self.belief.successes_needed(self.failures, self.needed)
         if self.successes >= self.needed:
             self.successes = self.needed
@@ -138,8 +147,9 @@ class Reservoir(Problem):
         successes, failures, table = self.successes, self.failures, self.summaries
         if failures < table.shape[0] and successes < table.shape[1]:
             row = table[np.uint64(failures), np.uint64(successes)]
-            for feature in range(5):
-                observation[feature] = row[feature]
+            observation[0], observation[1], observation[2], observation[3], observation[4] = (
+                row[0], row[1], row[2], row[3], row[4]
+            )
         else:
             _summarise(self.belief, successes, failures, observation)
 
@@ -170,9 +180,10 @@ class ReservoirStreak(Reservoir):
         if action == NEW_ARM:
             self.draw_arm()
         before = self.successes
-        geometric = self.luck.exponential() / abs(math.log(self.mean))
+        geometric = self.luck.exponential() * self.streak_scale
         self.successes += int(min(geometric, 2.0**52))
-        self.accept_if_due()
+        if self.successes >= self.needed:
+            self.accept_if_due()
         self.outcome = float(self.successes - before)
         if self.terminated:
             return self.outcome

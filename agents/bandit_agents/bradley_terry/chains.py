@@ -16,7 +16,7 @@ from bandit_envs.errors import InputError
 
 CHAINS = 4
 #: In updates of one pair or player, of which a core does about 10^8 a second.
-MAX_WORK, _CHEAP_WORK, _SLICE = 2e10, 1e7, 5e6
+MAX_WORK, _CHEAP_WORK, _SLICE = 2e10, 8e6, 5e6
 _MOST_KEPT = 1.2e8  # numbers; past it, draws are thinned
 
 
@@ -94,7 +94,7 @@ def sample_posterior(
     while (effective := effective_sample(kept)).min() < target:
         # Chains that disagree may still be warming up, so what they drew is then dropped.
         unsettled = effective.min() < 40
-        wanted = kept.shape[1] * thinning * min(max(1.25 * target / effective.min(), 1.5), 4)
+        wanted = kept.shape[1] * thinning * min(max(1.1 * target / effective.min(), 1.25), 4)
         spent += wanted * work
         if spent > MAX_WORK:
             raise InputError(

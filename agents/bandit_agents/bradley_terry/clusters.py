@@ -18,7 +18,7 @@ from bandit_envs.core.kernels import Kernel, outlined, shared
 from bandit_envs.core.random import Stream
 
 #: A group gets a move if its posterior precision is under this share of the one Gibbs steps assume.
-_SLOW = 0.12
+_SLOW_PLAYER, _SLOW_GROUP = 0.6, 0.1
 
 
 class ClusterMoves(Kernel):
@@ -27,22 +27,23 @@ class ClusterMoves(Kernel):
     def __init__(self, schedule: Schedule, mode: np.ndarray, rng: np.random.Generator) -> None:
         information, n = schedule.information(mode), schedule.n
         first, second = schedule.first.astype(np.int64), schedule.second.astype(np.int64)
-        pairs, members, borders, strides = np.arange(len(first)), [], [], []
+        pairs, members, borders, spreads = np.arange(len(first)), [], [], []
         for labels in _levels(first, second, information, n, rng):
             count, crossing = labels.max() + 1, labels[first] != labels[second]
             sides = np.append(labels[first[crossing]], labels[second[crossing]])
             precision = np.bincount(sides, np.tile(information[crossing], 2), count)
             precision = precision + np.bincount(labels, np.exp(mode[:n]))
-            slow = np.flatnonzero(precision < _SLOW * np.bincount(labels, 1 + schedule.wins))
+            share = _SLOW_PLAYER if count == n else _SLOW_GROUP
+            slow = np.flatnonzero(precision < share * np.bincount(labels, 1 + schedule.wins))
             # A border's columns are twice its pairs' numbers, plus 1 if the member is second.
             ends = np.append(2 * pairs[crossing], 2 * pairs[crossing] + 1)
             borders.append(
                 sparse.csr_array((np.ones(len(ends)), (sides, ends)), (count, 2 * len(pairs)))[slow]
             )
             members.append(sparse.csr_array((np.ones(n), (labels, np.arange(n))), (count, n))[slow])
-            strides.append(2.4 / np.sqrt(precision[slow]))
+            spreads.append(1 / np.sqrt(precision[slow]))
         groups, border = sparse.vstack(members, "csr"), sparse.vstack(borders, "csr")
-        self.strides, self.first_wins = shared(np.concatenate(strides)), shared(schedule.first_wins)
+        self.spreads, self.first_wins = shared(np.concatenate(spreads)), shared(schedule.first_wins)
         self.member_starts, self.members = (
             shared(groups.indptr, np.int64),
             shared(groups.indices, np.uint32),
@@ -51,30 +52,42 @@ class ClusterMoves(Kernel):
             shared(border.indptr, np.int64),
             shared(border.indices, np.int64),
         )
-        self.work = len(self.members) // 4 + len(self.border) + 2 * len(self.strides)
+        self.work = len(self.members) // 4 + len(self.border) + 2 * len(self.spreads)
 
     @outlined
     def sweep(self, chain: Gibbs, stream: Stream) -> None:
-        strengths = chain.strengths
-        for group in range(len(self.strides)):
-            shift = self.strides[group] * stream.normal()
-            growth = math.expm1(shift)
-            members = self.members[self.member_starts[group] : self.member_starts[group + 1]]
-            gain = shift * len(members)
-            for player in members:
-                gain -= growth * strengths[player]
-            for end in self.border[self.border_starts[group] : self.border_starts[group + 1]]:
-                pair, is_second = end >> 1, end & 1
-                host = strengths[chain.first[pair]] * (
-                    chain.advantage if pair < chain.n_hosted else 1.0
-                )
-                guest, games = strengths[chain.second[pair]], chain.games[pair]
-                wins = games - self.first_wins[pair] if is_second else self.first_wins[pair]
-                chance = (guest if is_second else host) / (host + guest)
-                gain += wins * shift - games * math.log1p(growth * chance)
+        for group in range(len(self.spreads)):
+            # Newton's step plus noise is nearly a fresh draw. A blind step copes with skewed tails.
+            spread, aims = self.spreads[group], stream.uniform() < 0.75
+            drift = self.drift(chain, group, 0.0)[0] if aims else 0.0
+            noise = stream.normal()
+            shift = drift + spread * noise * (1.0 if aims else 2.4)
+            drift_back, gain = self.drift(chain, group, shift)
+            if aims:
+                gain += (noise**2 - ((shift + drift_back) / spread) ** 2) / 2
             if gain > -stream.exponential():
-                for player in members:
-                    strengths[player] *= 1 + growth
+                factor = math.exp(shift)
+                for place in range(self.member_starts[group], self.member_starts[group + 1]):
+                    chain.strengths[self.members[place]] *= factor
+
+    def drift(self, chain: Gibbs, group: int, shift: float) -> tuple[float, float]:
+        """With the group's log strengths moved by `shift`: Newton's step, and the log density gained."""
+        strengths, growth = chain.strengths, math.expm1(shift)
+        slope = gain = 0.0
+        for place in range(self.member_starts[group], self.member_starts[group + 1]):
+            strength = strengths[self.members[place]]
+            slope, gain = slope + 1 - (1 + growth) * strength, gain + shift - growth * strength
+        for place in range(self.border_starts[group], self.border_starts[group + 1]):
+            pair, is_second = np.uint64(self.border[place] >> 1), self.border[place] & 1
+            boost = chain.advantage if pair < chain.n_hosted else 1.0
+            host, guest = boost * strengths[chain.first[pair]], strengths[chain.second[pair]]
+            own, games = guest if is_second else host, chain.games[pair]
+            wins = games - self.first_wins[pair] if is_second else self.first_wins[pair]
+            slope += wins - games * own * (1 + growth) / (host + guest + own * growth)
+            if shift:
+                gain += wins * shift - games * math.log(1 + growth * own / (host + guest))
+        spread = self.spreads[group]
+        return min(max(slope * spread, -3.0), 3.0) * spread, gain
 
 
 def _levels(

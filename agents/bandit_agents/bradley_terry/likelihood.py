@@ -18,17 +18,21 @@ _SWEEPS = 100
 def maximum_likelihood(schedule: Schedule) -> np.ndarray:
     """Log strengths, then the log home advantage if there is one.
 
-    Hunter's (2004) iteration settles quickly on a well-mixed schedule. On a chain it crawls, so
-    Newton's method finishes what it has not.
+    Hunter's (2004) iteration settles in a few sweeps on a well-mixed schedule. On a chain it does
+    not, and Newton's method takes over.
     """
     _check_existence(schedule)
-    strengths, rates = np.ones(schedule.n), np.empty(schedule.n)
+    strengths, sums, before = np.ones(schedule.n), np.empty((schedule.n, 2)), math.inf
     pairs = schedule.first, schedule.second, schedule.games, schedule.wins
-    for _ in range(0 if schedule.n_hosted else _SWEEPS):
-        if call(_minorise_maximise, *pairs, strengths, rates) < 1e-12:
+    for sweep in range(0 if schedule.n_hosted else _SWEEPS):
+        change = call(_minorise_maximise, *pairs, strengths, sums)
+        if change < 1e-10:
             return np.log(strengths)
+        if sweep > 8 and not change < 0.7 * before:
+            break
+        before = change
     logs = _newton(
-        schedule, np.append(np.log(strengths), [0.0] * bool(schedule.n_hosted)), prior=0.0
+        schedule, np.zeros(schedule.design.shape[1]), prior=0.0
     )
     if logs is None or abs(logs[schedule.n :]).sum() > 15:
         raise InputError(
@@ -64,19 +68,28 @@ def _minorise_maximise(
     games: np.ndarray,
     wins: np.ndarray,
     strengths: np.ndarray,
-    rates: np.ndarray,
+    sums: np.ndarray,
 ) -> float:
-    """One sweep; returns the largest relative change."""
-    rates.fill(0)
+    """One sweep; returns the largest change in a log strength.
+
+    The plain update multiplies a strength by its wins over its expected wins, which is too timid for
+    a player who mostly wins. So each step is lengthened to suit that player's own curvature.
+    """
+    sums.fill(0)
     for pair in range(len(games)):
-        rate = games[pair] / (strengths[first[pair]] + strengths[second[pair]])
-        rates[first[pair]] += rate
-        rates[second[pair]] += rate
+        one, other = first[pair], second[pair]
+        chance = strengths[one] / (strengths[one] + strengths[other])
+        expected = games[pair] * chance
+        sums[one, 0] += expected
+        sums[one, 1] += expected * (1 - chance)
+        sums[other, 0] += games[pair] - expected
+        sums[other, 1] += expected * (1 - chance)
     change = 0.0
     for player in range(len(wins)):
-        new = wins[player] / rates[player]
-        change = max(change, abs(new / strengths[player] - 1))
-        strengths[player] = new
+        expected, curvature = sums[player, 0], sums[player, 1]
+        step = min(max(math.log(wins[player] / expected) * expected / curvature, -1.0), 1.0)
+        strengths[player] *= math.exp(step)
+        change = max(change, abs(step))
     return change
 
 

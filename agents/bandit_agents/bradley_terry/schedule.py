@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from bandit_agents.data.games import MAX_PLAYERS, Games
 from bandit_envs.core import checks
+from bandit_envs.core.kernels import call, helper
 from bandit_envs.errors import InputError
 
 MAX_GAMES = 1e12
@@ -21,27 +22,21 @@ class Schedule:
     def __init__(self, games: Games, home_advantage: bool) -> None:
         self.players = games.players
         self.n = n = checks.integer("The number of players", len(games.players), 2, MAX_PLAYERS)
-        first, second = games.first.astype(np.int64), games.second.astype(np.int64)
-        swap = first > second
-        if home_advantage:
-            if games.at_home is None or not games.at_home.any():
-                raise InputError(
-                    "A home advantage needs games with a home side: columns such as home_team and "
-                    "away_team, or the options home= and away=."
-                )
-            swap &= ~games.at_home
-        keys = np.where(swap, second * n + first, first * n + second)
-        if home_advantage:
-            keys += n * n * np.logical_not(games.at_home)  # type: ignore[arg-type]
-        distinct = None
+        at_home = games.at_home if home_advantage else np.zeros(0, bool)
+        if at_home is None or (home_advantage and not at_home.any()):
+            raise InputError(
+                "A home advantage needs games with a home side: columns such as home_team and "
+                "away_team, or the options home= and away=."
+            )
+        rows = games.first.astype(np.int64, copy=False), games.second.astype(np.int64, copy=False)
+        keys, distinct = np.empty(len(games.first), np.int64), None
+        call(_pair_keys, *rows, at_home, n, keys)
         if n * n > 4 * len(keys):
             distinct, keys = np.unique(keys, return_inverse=True)
-        totals = np.bincount(keys, games.first_wins + games.second_wins)
-        played = np.flatnonzero(totals)
-        self.games = totals[played]
-        self.first_wins = np.bincount(keys, np.where(swap, games.second_wins, games.first_wins))[
-            played
-        ]
+        sums = np.zeros((keys.max(initial=0) + 1, 2))
+        call(_add_up, *rows, at_home, games.first_wins, games.second_wins, keys, sums)
+        played = np.flatnonzero(sums[:, 0] > 0)
+        self.games, self.first_wins = sums[:, 0][played], sums[:, 1][played]
         if not 0 < self.games.sum() <= MAX_GAMES:
             raise InputError(
                 f"There are {self.games.sum():g} games; there must be 1 to {MAX_GAMES:.0e}."
@@ -77,14 +72,35 @@ class Schedule:
 
     def in_main_group(self, by_wins: bool = False) -> np.ndarray:
         """Who is in the largest group linked by games or, if `by_wins`, by wins in both directions."""
-        won = self.first_wins > 0 if by_wins else np.ones(len(self.games), bool)
-        lost = self.first_wins < self.games if by_wins else ~won
-        winners = np.append(self.first[won], self.second[lost])
-        losers = np.append(self.second[won], self.first[lost])
-        graph = sparse.csr_array((np.ones(len(winners)), (winners, losers)), (self.n, self.n))
+        shape = self.n, self.n
+        won = sparse.csr_array((self.first_wins, (self.first, self.second)), shape)
+        lost = sparse.csr_array((self.games - self.first_wins, (self.first, self.second)), shape)
+        graph = won + lost.T  # the sum drops its zeros
         groups = csgraph.connected_components(graph, connection="strong" if by_wins else "weak")[1]
         return groups == np.bincount(groups).argmax()
 
     def name_some(self, chosen: np.ndarray, most: int = 12) -> str:
         names = [repr(name) for name in self.players[chosen][:most].tolist()]
         return ", ".join(names) + f" and {chosen.sum() - most:,} more" * bool(chosen.sum() > most)
+
+
+@helper
+def _is_swapped(first: np.ndarray, second: np.ndarray, at_home: np.ndarray, row: int) -> bool:
+    """On neutral ground the lower number goes first."""
+    return (first[row] > second[row]) & (len(at_home) == 0 or not at_home[row])
+
+
+def _pair_keys(first: np.ndarray, second: np.ndarray, at_home: np.ndarray, n: int, keys: np.ndarray) -> None:
+    for row in range(len(keys)):
+        swap = _is_swapped(first, second, at_home, row) * (second[row] - first[row])
+        neutral = len(at_home) > 0 and not at_home[row]
+        keys[row] = (neutral * n + first[row] + swap) * n + second[row] - swap
+
+
+def _add_up(
+    first: np.ndarray, second: np.ndarray, at_home: np.ndarray, first_wins: np.ndarray, second_wins: np.ndarray, keys: np.ndarray, sums: np.ndarray
+) -> None:
+    for row in range(len(keys)):
+        swapped = _is_swapped(first, second, at_home, row)
+        sums[keys[row], 0] += first_wins[row] + second_wins[row]
+        sums[keys[row], 1] += swapped * second_wins[row] + (1 - swapped) * first_wins[row]

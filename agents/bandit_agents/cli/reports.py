@@ -28,6 +28,8 @@ def problems(report: Iterable[Row]) -> Lines:
 
 def comparison(report: Row) -> Lines:
     facts, rows = report["facts"], report["summary"]
+    if "optimum_bounds" in facts:  # an exact value outranks its noisy estimate
+        rows = sorted(rows, key=lambda row: row["exact"] if row["exact"] > 0 else row["mean_cost"])
     yield f"{short_name(report['id'])}: {report['episodes']:,} episodes, seed {report['seed']}\n"
     columns = _summary_columns(rows, facts["cost_name"])
     if "optimum" in facts:

@@ -25,35 +25,43 @@ class Preset:
     policy: type = SharedArmsPolicy
     policy_options: dict[str, Any] = field(default_factory=dict)
     n_envs: int = 256
+    #: Training episodes are cut at this many times the typical length, or one that is stuck would
+    #: fill its env's share of the data for good.
+    patience: float = 10
     #: The learning rate falls from this to 0.
     learning_rate: float = 3e-3
     ppo: dict[str, Any] = field(default_factory=dict)
 
 
-PPO_BASE = {"n_steps": 64, "batch_size": 1024, "n_epochs": 2}
+PPO_BASE = {"n_steps": 64, "batch_size": 2048, "n_epochs": 2, "ent_coef": 0.002}
+_SAMPLES = {"always_sample": True}
 
 
 def preset_for(problem: Problem) -> Preset:
     typical = problem.typical_steps
     if isinstance(problem, Reservoir):
         return Preset(
-            steps=3_000_000,
+            steps=3_000_000 if problem.by_streak else 5_000_000,
             scale=5 / typical,
             gamma=1.0,
             gae_lambda=0.8,
             potential=("p_good", 0.8 * typical),
             policy=SortedArmsPolicy,
+            patience=3,
+            learning_rate=1e-3,
+            ppo={"batch_size": 1024, "ent_coef": 0.003},
         )
     if isinstance(problem, RegretDuel):
         if problem.delay_reward:
-            return Preset(6_000_000, 5 / typical, 1.0, 0.98)
+            return Preset(10_000_000, 5 / typical, 1.0, 0.98)
         if problem.regret == "weak":
-            return Preset(6_000_000, 0.3, 0.9, 0.8)
-        return Preset(6_000_000, 0.05, 0.99, 0.8)
-    if isinstance(problem, BestDueler):
-        return Preset(6_000_000, 5 / problem.penalty, 1.0, 0.8, ("belief", problem.penalty))
+            return Preset(8_000_000, 0.1, 0.97, 0.6, policy_options=_SAMPLES)
+        return Preset(10_000_000, 6 / typical, 1.0, 0.9)
     if isinstance(problem, BayesianBestArm):
-        return Preset(5_000_000, 5 / typical, 1.0, 0.8, ("p_best", typical))
+        return Preset(4_000_000, 5 / typical, 1.0, 0.8, ("p_best", typical), policy_options=_SAMPLES, ppo={"n_epochs": 4})
+    if isinstance(problem, BestDueler):
+        return Preset(4_000_000, 5 / problem.penalty, 1.0, 0.8, ("belief", problem.penalty), ppo={"batch_size": 1024, "ent_coef": 0.0})
     if isinstance(problem, BestArm):
-        return Preset(6_000_000, 20 / typical, 0.97, 0.8, ("progress", typical))
+        sorted_by_lead = {"sort_by": "lead", "width": 64, **_SAMPLES}
+        return Preset(5_000_000, 20 / typical, 0.97, 0.8, ("progress", typical), SortedArmsPolicy, sorted_by_lead)
     return Preset(1_000_000, 5 / typical, 0.99, 0.9, policy=SortedArmsPolicy)

@@ -75,7 +75,8 @@ def train(
         n_envs = min(preset.n_envs, 2 ** int(math.log2(max(steps / 1024, 1))))
     seed = seed_key(seed)
 
-    batch = _batch_of(env, checks.integer("n_envs", n_envs, 1, checks.MAX_ENVS))
+    limit = min(time_limit(env) or checks.MAX_STEPS, math.ceil(preset.patience * problem.typical_steps))
+    batch = _batch_of(env, checks.integer("n_envs", n_envs, 1, checks.MAX_ENVS), limit)
     potential = preset.potential and FeaturePotential(problem, *preset.potential)
     shaped = shape_rewards(batch, potential, scale=preset.scale)
     options = _options(algorithm, problem, preset, n_envs, overrides)
@@ -101,14 +102,14 @@ def train(
     return model
 
 
-def _batch_of(env: gym.Env, n_envs: int) -> Any:
+def _batch_of(env: gym.Env, n_envs: int, limit: int) -> Any:
     from stable_baselines3.common.vec_env import DummyVecEnv
 
     from bandit_envs.core.sb3 import BanditVecEnv
 
     if is_plain(env):
-        return BanditVecEnv(n_envs, problem_of(env), max_episode_steps=time_limit(env))
-    return DummyVecEnv([lambda: copy.deepcopy(env)] * n_envs)
+        return BanditVecEnv(n_envs, problem_of(env), max_episode_steps=limit)
+    return DummyVecEnv([lambda: gym.wrappers.TimeLimit(copy.deepcopy(env), limit)] * n_envs)
 
 
 def _options(

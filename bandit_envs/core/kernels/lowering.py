@@ -123,6 +123,13 @@ def _at(builder: Any, base: Any, offset: Any, pointee: Any) -> Any:
     return builder.bitcast(builder.gep(base, [offset]), pointee.as_pointer())
 
 
+def _load_fixed(builder: Any, pointer: Any) -> Any:
+    """Load a word that never changes, so LLVM may keep it in a register across stores."""
+    word = builder.load(pointer)
+    word.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return word
+
+
 @lower_getattr_generic(KernelType)
 def _get(context: Any, builder: Any, kernel: KernelType, base: Any, name: str) -> Any:
     if name not in kernel.layout.fields:
@@ -136,7 +143,7 @@ def _get(context: Any, builder: Any, kernel: KernelType, base: Any, name: str) -
         pointer = _at(builder, field, 0, context.get_data_type(result))
         return context.unpack_value(builder, result, pointer)
     words = (_at(builder, field, WORD * word, _INT64) for word in range(1 + kind.ndim))
-    distance, *shape = map(builder.load, words)
+    distance, *shape = (_load_fixed(builder, word) for word in words)
     strides = [_INT64(kind.dtype.itemsize)]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
@@ -172,7 +179,7 @@ else:
         """Copy number `index` of the batch whose first copy is `first`."""
 
         def generate(context, builder, signature, args):
-            stride = builder.load(_at(builder, args[0], -WORD, _INT64))
+            stride = _load_fixed(builder, _at(builder, args[0], -WORD, _INT64))
             return builder.gep(args[0], [builder.mul(stride, args[1])])
 
         return first(first, types.int64), generate

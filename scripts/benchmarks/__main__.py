@@ -1,0 +1,40 @@
+"""Prints each section as a Markdown table."""
+
+import argparse
+import logging
+import os
+import platform
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+from benchmarks import against_peers, breadth, drivers, system  # noqa: E402
+from benchmarks.timing import one_core, print_table  # noqa: E402
+
+SECTIONS = {
+    "drivers": drivers.drivers,
+    "duelpy": against_peers.duelpy,
+    "best-arm": against_peers.best_arm,
+    "ranking": against_peers.ranking,
+    "gymnax": against_peers.gymnax,
+    "flat": breadth.flat_costs,
+    "agents": breadth.agents,
+    "families": breadth.families,
+    "large": drivers.large,
+    "growth": system.growth,
+    "training": system.training,
+    "commands": system.commands,
+    "threads": system.threads,
+}
+
+parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
+parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of: {', '.join(SECTIONS)}")
+chosen = parser.parse_args().sections or list(SECTIONS)
+if unknown := set(chosen) - set(SECTIONS):
+    parser.error(f"no section {', '.join(unknown)}")
+logging.getLogger("bandit_envs").setLevel(logging.ERROR)
+print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores")
+for name in chosen:
+    print(f"\n### {name}\n\n{SECTIONS[name].__doc__}\n")
+    with one_core(name != "threads"):
+        print_table(list(SECTIONS[name]()))

@@ -1,0 +1,96 @@
+"""The same jobs here and in other packages, each of which gets an environment of its own."""
+
+import json
+import subprocess
+import venv
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from bandit_agents.bradley_terry import fit
+from bandit_envs import full_id
+from benchmarks import peers
+from benchmarks.drivers import batch_rate
+from benchmarks.timing import Row, compare_rate, per_second, ratio, seconds
+
+INSTALLS = {
+    "duelpy": [["duelpy==1.0.0"]],
+    "best_arm": [["numpy", "scipy", "matplotlib"], ["--no-deps", "best-arm==0.1.1"]],
+    "choix": [["choix==0.4.1"]],
+    "evalica": [["evalica==0.4.2"]],
+    "gymnax": [["gymnax==1.1.0"]],
+}
+
+
+def ask(peer: str, *arguments: Any) -> Any:
+    home = Path(__file__).parents[2] / ".venv-peers" / peer
+    python = home / "bin" / "python"
+    if not (home / "ready").exists():
+        venv.create(home, with_pip=True)
+        for packages in INSTALLS[peer]:
+            subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+        (home / "ready").touch()
+    command = [python, "-I", peers.__file__, json.dumps([peer, *arguments])]
+    return json.loads(subprocess.check_output(command).splitlines()[-1])
+
+
+def _cell(ours: float, theirs: float, target: float | None) -> str:
+    return f"{per_second(ours)} / {per_second(theirs)} = {ratio(ours / theirs, target)}"
+
+
+def duelpy() -> Iterator[Row]:
+    """Duels a second through `compare` / in duelpy 1.0.0, over 20,000 duels (target)."""
+    for agent, target in {"ws-w": 1000, "rucb": 500, "rcs": 150, "dts": 150, "rmed1": 150}.items():
+        row: Row = {"agent": agent}
+        for n in (5, 20, 100):
+            ours = compare_rate("BradleyTerryDuel", agent, strengths=peers.strengths(n), horizon=peers.DUELS)
+            row[f"{n} arms"] = _cell(ours, ask("duelpy", agent, n), target)
+        yield row
+
+
+def best_arm() -> Iterator[Row]:
+    """Bernoulli pulls a second through `compare` / in best-arm 0.1.1, stopping test included (target)."""
+    for agent, target in {"eb-tci": 200, "track-and-stop": 200, "ttts": 150}.items():
+        row: Row = {"agent": agent}
+        for n in (5, 100):
+            ours = compare_rate("BestArm", agent, means=peers.arm_means(n), threshold="heuristic")
+            row[f"{n} arms"] = _cell(ours, ask("best_arm", agent, n), target)
+        yield row
+
+
+def ranking() -> Iterator[Row]:
+    """Seconds to fit from a list of games (target)."""
+    games = peers.games(100, 100_000)
+    ours, theirs = seconds(lambda: fit(games, seed=0)), ask("choix", 100, 100_000)
+    yield {
+        "job": "posterior, 100 players, 100,000 games; choix's ep_pairwise",
+        "here": f"{ours:.3f}",
+        "peer": f"{theirs:.3f}",
+        "ratio": ratio(theirs / ours, 100),
+        "check": f"least effective sample {fit(games, seed=0).effective_sample:.0f}",
+    }
+    by_name = peers.named(peers.games(1000, 10**6))
+    ours, (theirs, shares) = seconds(lambda: fit(by_name, "mm")), ask("evalica", 1000, 10**6)
+    apart = max(abs(own / shares[name] - 1) for name, own in fit(by_name, "mm").strengths.items())
+    yield {
+        "job": "maximum likelihood, 1000 players, 10^6 games; evalica",
+        "here": f"{ours:.3f}",
+        "peer": f"{theirs:.3f}",
+        "ratio": ratio(theirs / ours, 2),
+        "check": f"largest relative difference {apart:.0e}",
+    }
+
+
+def gymnax() -> Iterator[Row]:
+    """Steps a second here / in gymnax 1.1.0's Bernoulli bandit (target)."""
+    for name, agent in {"Reservoir": "optimal", "BradleyTerryDuel": "ws-w", "BestArm": "round-robin"}.items():
+        row: Row = {"id": name}
+        target = 2 if name == "Reservoir" else None  # its like: two actions and a Bernoulli outcome
+        for count in (16, 1024, 16_384):
+            ours = batch_rate(gym.make_vec(full_id(name), count))
+            row[f"batch of {count}"] = _cell(ours, ask("gymnax", count, False), target)
+        scanned = max(ask("gymnax", count, True) for count in (1024, 16_384))
+        row["compare / its scan"] = _cell(compare_rate(name, agent, least=1), scanned, target)
+        yield row

@@ -1,0 +1,92 @@
+"""The three environment drivers, against CartPole's."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from bandit_envs import full_id, make_sb3_vec_env
+from benchmarks.timing import Row, compare_rate, per_second, rate, ratio
+
+#: For a step, the native batch, and the SB3 VecEnv.
+TARGETS: dict[str, tuple[float | None, ...]] = {
+    "Reservoir": (2, 5, 5),
+    "ReservoirStreak": (2, 5, 5),
+    "CondorcetDuel": (2, 2, None),
+    "BradleyTerryDuel": (2, 2, None),
+    "BestDueler": (2, None, None),
+    "BestArm": (2, None, None),
+    "BayesianBestArm": (1, None, None),
+}
+LARGE: dict[str, dict[str, Any]] = {
+    "Reservoir": {"alpha": 0.003, "prior": "triang(0.8)"},
+    "ReservoirStreak": {"alpha": 0.003, "prior": "triang(0.8)"},
+    "CondorcetDuel": {"n_arms": 300, "horizon": 30_000, "regret": "average"},
+    "BradleyTerryDuel": {"n_arms": 300, "horizon": 30_000, "regret": "strong"},
+    "BestDueler": {"n_arms": 45, "epsilon": 0.11},
+    "BestArm": {"n_arms": 60, "family": "poisson", "min_gap": 0.4},
+    "BayesianBestArm": {"n_arms": 60, "family": "gaussian", "budget": 3000},
+}
+
+
+def step_rate(env: gym.Env) -> float:
+    env.action_space.seed(0)
+    actions = [env.action_space.sample() for _ in range(1000)]
+    env.reset(seed=0)
+
+    def work(size: int) -> int:
+        for action in itertools.islice(itertools.cycle(actions), size):
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return size
+
+    return rate(work)
+
+
+def batch_rate(envs: Any) -> float:
+    space = getattr(envs, "single_action_space", envs.action_space)
+    actions = list(np.random.default_rng(0).integers(space.n, size=(256, envs.num_envs)))
+    envs.reset()
+
+    def work(size: int) -> int:
+        for batch in itertools.islice(itertools.cycle(actions), size):
+            envs.step(batch)
+        return size * envs.num_envs
+
+    return rate(work)
+
+
+def _rates(name: str, **settings: Any) -> list[float]:
+    id = full_id(name)
+    batches = [gym.make_vec(id, count, **settings) for count in (16, 1024)]
+    batches.append(make_sb3_vec_env(id, 64, **settings))  # type: ignore[arg-type]
+    return [step_rate(gym.make(id, **settings)), *map(batch_rate, batches)]
+
+
+_COLUMNS = ("gym.make", "batch of 16", "batch of 1024", "SB3, 64 envs")
+
+
+def drivers() -> Iterator[Row]:
+    """Random actions at default settings, as multiples of CartPole's steps a second (target)."""
+    batches: list[Any] = [gym.make_vec("CartPole-v1", count) for count in (16, 1024)]
+    batches.append(DummyVecEnv([lambda: gym.make("CartPole-v1")] * 64))
+    cartpole = [step_rate(gym.make("CartPole-v1")), *map(batch_rate, batches)]
+    yield {"id": "CartPole", **dict(zip(_COLUMNS, map(per_second, cartpole), strict=True)), "compare": ""}
+    for name, (step, batch, sb3) in TARGETS.items():
+        cells = map(ratio, np.divide(_rates(name), cartpole), (step, batch, batch, sb3))
+        row: Row = {"id": name, **dict(zip(_COLUMNS, cells, strict=True)), "compare": ""}
+        if name.startswith("Reservoir"):
+            plays = compare_rate(name, "optimal", least=1)
+            row["compare"] = ratio(plays / cartpole[2], 6 if name == "Reservoir" else None)
+        yield row
+
+
+def large() -> Iterator[Row]:
+    """Steps a second with random actions, at large or unusual settings."""
+    for name, settings in LARGE.items():
+        cells = dict(zip(_COLUMNS, map(per_second, _rates(name, **settings)), strict=True))
+        yield {"id": name, "settings": ", ".join(f"{k}={v}" for k, v in settings.items()), **cells}
