@@ -39,7 +39,7 @@ class Panels(Kernel):
         self.count = self.anchor = 0
         self.depth = 0.0
         self.crowding = math.sqrt(
-            1 + 0.6 * math.log(n_arms)
+            0.4 + 1.1 * math.log(n_arms)
         )  # a maximum is narrower than its parts
         self.peaks = np.zeros(n_arms)  # of the log densities
         self.edges = np.zeros((MOST_PANELS + 1, 7))  # the six terms, then the position
@@ -65,8 +65,8 @@ class Panels(Kernel):
         drop = 0.0 if left_slope * right_slope <= 0 else max(min(left, right), 0.0)
         if drop > _MARGIN + 2:
             return 0.0
-        sharpness = self.crowding * math.sqrt(max(left_bend, right_bend)) / 6
-        sharpness += max(abs(left_slope), abs(right_slope)) / 9 + 1 / 12
+        sharpness = self.crowding * math.sqrt(max(left_bend, right_bend)) / 7
+        sharpness += max(abs(left_slope), abs(right_slope)) / 11 + 1 / 13
         return (self.edges[panel + 1, 6] - self.edges[panel, 6]) * sharpness / (1 + drop / 14)
 
     def is_past(self, beliefs: Beliefs, arm: int, edge: int, side: int, margin: float) -> bool:
@@ -129,12 +129,15 @@ class Posterior(Kernel):
         self.deepest, self.by_value = deepest, by_value
         self.error, self.log_error = 1.0, 0.0
         self.chances, self.merits = np.zeros(n_arms), np.zeros(n_arms)
-        nodes = 8 * MOST_PANELS + 8  # rows that are 4096 bytes apart would evict each other
+        nodes = 8 * MOST_PANELS
         self.panels.stretch = np.zeros(nodes * by_value)
         self.product = np.zeros(nodes)  # of all the distribution functions
-        self.below = np.zeros((n_arms, nodes))  # F
-        self.hazard = np.zeros((n_arms, nodes))  # f / F, times the node's weight
-        self.surplus = np.zeros((n_arms * by_value, nodes))  # (1 - F) / F, times d mean
+        # For each arm: F; f / F; and, if by value, (1 - F) / F times d mean. The last two carry
+        # the nodes' weights. Rows are packed end to end, so that those in use stay in the cache.
+        self.rows = np.zeros(n_arms * (2 + by_value) * nodes)
+
+    def row_start(self, arm: int, kind: int) -> int:
+        return (arm * (2 + self.by_value) + kind) * 8 * self.panels.count
 
     def clear(self) -> None:
         self.beliefs.clear()
@@ -190,7 +193,8 @@ class Posterior(Kernel):
     @vectorised
     def fill_row(self, arm: int) -> None:
         panels, beliefs = self.panels, self.beliefs
-        u, v, below, hazard = panels.u, panels.v, self.below[arm], self.hazard[arm]
+        u, v, below = panels.u, panels.v, self.rows[self.row_start(arm, 0) :]
+        hazard, surplus = self.rows[self.row_start(arm, 1) :], self.rows[self.row_start(arm, 2) :]
         total, count, norm = beliefs.totals[arm], beliefs.counts[arm], beliefs.norms[arm]
         for node in range(8 * panels.count):
             hazard[node] = simd_exp(min(total * u[node] - count * v[node] - norm, 600.0))
@@ -211,7 +215,7 @@ class Posterior(Kernel):
                 )
                 if self.by_value:
                     above = (1 - tail if is_anchor else tail) * panels.stretch[first + i]
-                    self.surplus[arm, first + i] = (
+                    surplus[first + i] = (
                         width * WEIGHTS[i] * above / (below[first + i] + 1e-290)
                     )
             for i in range(8):
@@ -227,26 +231,26 @@ class Posterior(Kernel):
         for node in range(nodes):
             product[node] = 1.0
         for arm in range(len(self.chances)):
-            below = self.below[arm]
+            below = self.rows[self.row_start(arm, 0) :]
             for node in range(nodes):
                 product[node] = product[node] * below[node] + 1e-290  # subnormals are slow
         others = 0.0
         for arm in range(len(self.chances)):
-            self.chances[arm] = 0.0 if arm == anchor else max(self.dot(self.hazard[arm]), 0.0)
+            self.chances[arm] = 0.0 if arm == anchor else max(self.dot(arm, 1), 0.0)
             others += self.chances[arm]
         self.chances[anchor] = max(1 - others, 0.0)
         leader = anchor
         for arm in range(len(self.chances)):
             self.chances[arm] = min(self.chances[arm], 1.0)
-            self.merits[arm] = self.dot(self.surplus[arm]) if self.by_value else self.chances[arm]
+            self.merits[arm] = self.dot(arm, 2) if self.by_value else self.chances[arm]
             leader = arm if self.chances[arm] > self.chances[leader] else leader
         self.error = others if leader == anchor else 1 - self.chances[leader]
         self.log_error = math.log(self.error + 1e-300)
         return leader
 
     @vectorised
-    def dot(self, row: np.ndarray) -> float:
-        product, total = self.product, 0.0
+    def dot(self, arm: int, kind: int) -> float:
+        row, product, total = self.rows[self.row_start(arm, kind) :], self.product, 0.0
         for node in range(8 * self.panels.count):
             total += row[node] * product[node]
         return total

@@ -22,11 +22,11 @@ def maximum_likelihood(schedule: Schedule) -> np.ndarray:
     not, and Newton's method takes over.
     """
     _check_existence(schedule)
-    strengths, sums, before = np.ones(schedule.n), np.empty((schedule.n, 2)), math.inf
+    strengths, sums, before = schedule.wins / schedule.losses, np.empty((schedule.n, 2)), math.inf
     pairs = schedule.first, schedule.second, schedule.games, schedule.wins
     for sweep in range(0 if schedule.n_hosted else _SWEEPS):
         change = call(_minorise_maximise, *pairs, strengths, sums)
-        if change < 1e-10:
+        if change < 1e-9:
             return np.log(strengths)
         if sweep > 8 and not change < 0.7 * before:
             break
@@ -125,7 +125,7 @@ def _newton(schedule: Schedule, logs: np.ndarray, prior: float, tolerance: float
 def _check_existence(schedule: Schedule) -> None:
     outside = ~schedule.in_main_group(by_wins=True)
     if outside.any():
-        losses = schedule.by_player(schedule.games, schedule.games) - schedule.wins
+        losses = schedule.losses
         reasons = {
             "not connected to the rest": ~schedule.in_main_group(),
             "never won": schedule.wins == 0,

@@ -47,7 +47,7 @@ class Ranking:
             self.effective_sample = float(estimate.effective_sample.min())
             self.home_advantage_interval = intervals[n] if schedule.n_hosted else None
         connected = np.ones(n, bool) if method == "mm" else schedule.in_main_group()
-        games = schedule.by_player(schedule.games, schedule.games)
+        games = schedule.wins + schedule.losses
         columns |= {"wins": schedule.wins, "games": games, "connected": connected}
         self.table = pd.DataFrame(columns, self._players).sort_values(
             "strength", ascending=False, kind="stable"

@@ -46,13 +46,12 @@ class Schedule:
         keys[self.n_hosted :] -= n * n * home_advantage
         first = keys // n
         self.first, self.second = first.astype(np.uint32), (keys - first * n).astype(np.uint32)
-        self.wins = self.by_player(self.first_wins, self.games - self.first_wins)
+        cells = self.first, self.second
+        won = sparse.csr_array((self.first_wins, cells), (n, n))
+        lost = sparse.csr_array((self.games - self.first_wins, cells), (n, n))
+        self.beats = won + lost.T  # the row's wins over the column; the sum drops its zeros
+        self.wins, self.losses = self.beats.sum(1), self.beats.sum(0)
         self.home_wins = float(self.first_wins[: self.n_hosted].sum())
-
-    def by_player(self, of_first: np.ndarray, of_second: np.ndarray) -> np.ndarray:
-        return np.bincount(self.first, of_first, self.n) + np.bincount(
-            self.second, of_second, self.n
-        )
 
     @functools.cached_property
     def design(self) -> Any:
@@ -72,11 +71,7 @@ class Schedule:
 
     def in_main_group(self, by_wins: bool = False) -> np.ndarray:
         """Who is in the largest group linked by games or, if `by_wins`, by wins in both directions."""
-        shape = self.n, self.n
-        won = sparse.csr_array((self.first_wins, (self.first, self.second)), shape)
-        lost = sparse.csr_array((self.games - self.first_wins, (self.first, self.second)), shape)
-        graph = won + lost.T  # the sum drops its zeros
-        groups = csgraph.connected_components(graph, connection="strong" if by_wins else "weak")[1]
+        groups = csgraph.connected_components(self.beats, connection="strong" if by_wins else "weak")[1]
         return groups == np.bincount(groups).argmax()
 
     def name_some(self, chosen: np.ndarray, most: int = 12) -> str:

@@ -1,10 +1,9 @@
 """Game results, from a file, a DataFrame, a list of games or a matrix of wins."""
 
-import itertools
 import os
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ from bandit_envs.core import checks
 from bandit_envs.errors import InputError
 
 MAX_PLAYERS = 500_000
-_NAMELESS = "a player's name is missing"
 _READERS = {
     "first_score": outcomes.from_scores,
     "result": outcomes.from_result,
@@ -114,19 +112,17 @@ def _is_two_by_two(source: Any) -> bool:
 
 
 def _from_pairs(pairs: Any) -> Games:
-    pairs = pairs.tolist() if isinstance(pairs, np.ndarray) else pairs
-    numbers: defaultdict[Any, int] = defaultdict(itertools.count().__next__)
     try:
-        sides = [[winner for winner, _ in pairs], [loser for _, loser in pairs]]
-        first, second = (np.fromiter(map(numbers.__getitem__, side), np.int64, len(side)) for side in sides)
-    except (TypeError, ValueError):
-        raise InputError("Each game in a list must be a pair of names: (winner, loser).") from None
-    players = pd.Index(list(numbers), tupleize_cols=False)
-    table = Table(pd.DataFrame(index=range(len(first))), "The list of games", "game")
-    if players.hasnans:
-        table.refuse(players.isna()[first] | players.isna()[second], lambda row: _NAMELESS)
-    table.refuse(first == second, lambda row: f"{players[first[row]]!r} is both players")
-    return Games(players, first, second, *np.broadcast_to([[1.0], [0.0]], (2, len(first))))
+        if set(map(len, pairs)) != {2}:
+            raise TypeError
+        columns = {
+            name: np.fromiter(map(itemgetter(side), pairs), object, len(pairs))
+            for side, name in enumerate(("winner", "loser"))
+        }
+    except TypeError:
+        raise InputError("Each game in a list must be a pair: (winner, loser).") from None
+    cells = pd.DataFrame(columns, dtype=object, copy=False)
+    return _from_table(Table(cells, "The list of games", "game"), {"winner": 0, "loser": 1})
 
 
 def _from_table(table: Table, roles: dict[str, int]) -> Games:
@@ -178,7 +174,7 @@ def _number_players(table: Table, *columns: int) -> tuple[pd.Index, np.ndarray, 
     second = np.append(players.get_indexer(other_names), -1)[second]
     if "" in players:
         missing |= (first == players.get_loc("")) | (second == players.get_loc(""))
-    table.refuse(missing, lambda row: _NAMELESS)
+    table.refuse(missing, lambda row: "a player's name is missing")
     return players, first, second
 
 

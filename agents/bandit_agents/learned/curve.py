@@ -1,4 +1,4 @@
-"""What happens as training goes on: the cost is recorded, and the learning rate falls."""
+"""What happens as training goes on: schedules move, and the cost is recorded."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +16,28 @@ class Decay:
 
     def __call__(self, progress_remaining: float) -> float:
         return self.start * max(progress_remaining, 0.0)
+
+
+class Foresight(BaseCallback):
+    """Raises the discount factor from `start` to the model's own, over the first third of training.
+
+    While no episode ends, undiscounted values drift without bound and drown the shaping.
+    """
+
+    def __init__(self, start: float, steps: int) -> None:
+        super().__init__()
+        self._start, self._steps, self._end = start, steps / 3, start
+
+    def _on_training_start(self) -> None:
+        self._end = self.model.gamma  # type: ignore[attr-defined]
+
+    def _on_rollout_start(self) -> None:
+        left = max(1 - self.model.num_timesteps / self._steps, 0)
+        buffer = self.model.rollout_buffer  # type: ignore[attr-defined]
+        buffer.gamma = self._end - max(self._end - self._start, 0) * left
+
+    def _on_step(self) -> bool:
+        return True
 
 
 class CostRecorder(BaseCallback):

@@ -28,6 +28,8 @@ class Preset:
     #: Training episodes are cut at this many times the typical length, or one that is stuck would
     #: fill its env's share of the data for good.
     patience: float = 10
+    #: Where the discount factor starts, if not at `gamma`.
+    first_gamma: float | None = None
     #: The learning rate falls from this to 0.
     learning_rate: float = 3e-3
     ppo: dict[str, Any] = field(default_factory=dict)
@@ -48,15 +50,16 @@ def preset_for(problem: Problem) -> Preset:
             potential=("p_good", 0.8 * typical),
             policy=SortedArmsPolicy,
             patience=3,
+            first_gamma=0.97,
             learning_rate=1e-3,
             ppo={"batch_size": 1024, "ent_coef": 0.003},
         )
     if isinstance(problem, RegretDuel):
         if problem.delay_reward:
-            return Preset(10_000_000, 5 / typical, 1.0, 0.98)
+            return Preset(10_000_000, 5 / typical, 1.0, 0.98, policy_options=_SAMPLES)
         if problem.regret == "weak":
             return Preset(8_000_000, 0.1, 0.97, 0.6, policy_options=_SAMPLES)
-        return Preset(10_000_000, 6 / typical, 1.0, 0.9)
+        return Preset(10_000_000, 6 / typical, 1.0, 0.9, policy_options=_SAMPLES)
     if isinstance(problem, BayesianBestArm):
         return Preset(4_000_000, 5 / typical, 1.0, 0.8, ("p_best", typical), policy_options=_SAMPLES, ppo={"n_epochs": 4})
     if isinstance(problem, BestDueler):

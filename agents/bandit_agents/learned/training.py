@@ -51,7 +51,7 @@ def train(
     `learning_curve` holds the unshaped mean cost against steps.
     """
     require_extra("rl", "stable_baselines3", "Training")
-    from bandit_agents.learned.curve import CostRecorder
+    from bandit_agents.learned.curve import CostRecorder, Foresight
     from bandit_agents.learned.presets import preset_for
 
     if isinstance(algorithm, str):
@@ -90,7 +90,10 @@ def train(
         model = algorithm(env=shaped, seed=derived_seed(seed, "learner"), **options)
         batch.seed(derived_seed(seed, "training", bits=62))  # far from any seed that is compared on
         recorder = CostRecorder(steps, advance)
-        model.learn(steps, callback=[recorder, *([callback] if callback else [])])
+        callbacks = [recorder, *(callback if isinstance(callback, list) else filter(None, [callback]))]
+        if preset.first_gamma and hasattr(model, "rollout_buffer"):
+            callbacks.append(Foresight(preset.first_gamma, steps))
+        model.learn(steps, callback=callbacks)
     model.learning_curve = recorder.curve
     model.trained_on = {
         "format": FORMAT,

@@ -9,7 +9,8 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, errors
+from numba.core import cgutils, errors, rewrites
+from numba.core.ir import SetAttr
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import (
     NativeValue,
@@ -157,15 +158,26 @@ def _get(context: Any, builder: Any, kernel: KernelType, base: Any, name: str) -
 
 @lower_setattr_generic(KernelType)
 def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
-    (kernel, given), (base, value) = signature.args, args
-    offset, kind = kernel.layout.fields[name]
-    target = _numba_type(kind)
-    if isinstance(kind, Layout | Array) or (
-        isinstance(given, types.Float) and not isinstance(target, types.Float)
-    ):
-        raise errors.TypingError(f"Cannot assign {given} to {name!r}, which began as {target}")
-    pointer = _at(builder, base, offset, context.get_data_type(target))
-    context.pack_value(builder, target, context.cast(builder, value, given, target), pointer)
+    (kernel, kind), (base, value) = signature.args, args
+    pointer = _at(builder, base, kernel.layout.fields[name][0], context.get_data_type(kind))
+    context.pack_value(builder, kind, value, pointer)
+
+
+@rewrites.register_rewrite("after-inference")
+class _CheckAssignments(rewrites.Rewrite):
+    """Numba would silently cut a fraction to fit a field that began as a whole number."""
+
+    def match(self, function: Any, block: Any, typemap: Any, calltypes: Any) -> bool:
+        for statement in block.find_insts(SetAttr):
+            kernel, given = typemap[statement.target.name], typemap[statement.value.name]
+            if isinstance(kernel, KernelType):
+                kind = kernel.layout.fields.get(statement.attr, (0, None))[1]
+                is_cut = isinstance(given, types.Float) and kind is not np.float64
+                if is_cut or not isinstance(kind, type):
+                    held = "a constant" if kind is None else _numba_type(kind)
+                    message = f"Cannot assign {given} to {statement.attr!r}, which began as {held}"
+                    raise errors.TypingError(message, loc=statement.loc)
+        return False
 
 
 if TYPE_CHECKING:

@@ -1,0 +1,70 @@
+"""Nothing that a player gets depends on the hidden instance, except through the outcomes."""
+
+import numpy as np
+import pytest
+
+from bandit_agents import make_agent
+from bandit_agents.catalog import agent_names
+from tests.support import make
+
+SURE = [[0.5, 1, 0.1], [0, 0.5, 0.1], [0.9, 0.9, 0.5]]
+OTHER = [[0.5, 1, 0.8], [0, 0.5, 0.4], [0.2, 0.6, 0.5]]
+#: Instances with different best arms, and actions whose outcomes are certain and alike in both.
+TWINS = {
+    "CondorcetDuel": ({"preferences": SURE}, {"preferences": OTHER}, {"delay_reward": True, "pairwise": True}),
+    "BradleyTerryDuel": ({"strengths": [1, 1e-99, 3]}, {"strengths": [1, 1e-99, 0.2]}, {"delay_reward": True}),
+    "BestDueler": ({"preferences": SURE}, {"preferences": OTHER}, {"epsilon": 0.2}),
+    "BestArm": ({"means": [0.2, 0, 0.9]}, {"means": [0.51, 0, 0.5]}, {}),
+    "BayesianBestArm": ({"means": [0.2, 0, 0.9]}, {"means": [0.51, 0, 0.5]}, {}),
+}
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_equal_histories_look_equal_on_different_instances(name):
+    *instances, settings = TWINS[name]
+    seen = []
+    for seed, instance in enumerate(instances):
+        env = make(name, render_mode="ansi", **instance, **settings)
+        observation, info = env.reset(seed=seed)
+        steps = [env.step(1) for _ in range(20)]
+        steps = [(step[0].tolist(), *step[1:]) for step in steps]
+        seen.append((observation.tolist(), info, steps, env.render(), env.observation_space))
+        assert env.state().best_arm == (2, 0)[seed]
+    assert seen[0] == seen[1]
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_agents_take_nothing_from_the_instance(name):
+    *instances, settings = TWINS[name]
+    for agent in agent_names(name):
+        memories = [make_agent(agent, make(name, **own, **settings), 0).memory() for own in instances]
+        assert memories[0]._buffer.tobytes() == memories[1]._buffer.tobytes(), agent
+
+
+@pytest.mark.parametrize("name", ["Reservoir", "ReservoirStreak", "CondorcetDuel", "BestArm"])
+def test_observations_of_drawn_instances_are_functions_of_the_history(name):
+    env, by_history, repeats = make(name), {}, 0
+    for seed in range(300):
+        env.reset(seed=seed)
+        history = ()
+        for action in (1, 0, 1):
+            observation, _, terminated, _, info = env.step(action)
+            if terminated:
+                break
+            history += (env.unwrapped.last_step(observation),)
+            repeats += history in by_history
+            assert by_history.setdefault(history, (observation.tolist(), info)) == (observation.tolist(), info)
+    assert repeats > 300
+
+
+def test_the_truth_shows_only_when_asked_for_or_at_the_end():
+    env = make("CondorcetDuel", horizon=2, render_mode="ansi")
+    env.reset(seed=0)
+    env.step(1)
+    assert "best" not in env.render()
+    assert "regret" not in env.render()
+    env.step(1)
+    assert "best" in env.render()
+    env = make("Reservoir", render_mode="ansi", reveal=True)
+    env.reset(seed=0)
+    assert f"true mean {np.round(env.state().mean, 3)}" in env.render()
