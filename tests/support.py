@@ -41,7 +41,9 @@ def slow(*values):
 def assert_near(measured, expected, *errors):
     """Within four standard errors, those of the measurement and of the reference together."""
     limit = 4 * np.sqrt(sum(np.square(error) for error in errors))
-    assert np.all(abs(np.subtract(measured, expected)) <= limit), f"{measured} is not {expected} ± {limit}"
+    assert np.all(abs(np.subtract(measured, expected)) <= limit), (
+        f"{measured} is not {expected} ± {limit}"
+    )
 
 
 def assert_cost(row, expected, error=0.0):
@@ -50,7 +52,9 @@ def assert_cost(row, expected, error=0.0):
 
 
 def assert_rate(count, trials, chance):
-    assert_near(np.divide(count, trials), chance, np.sqrt(chance * (1 - chance) / trials), 0.5 / trials)
+    assert_near(
+        np.divide(count, trials), chance, np.sqrt(chance * (1 - chance) / trials), 0.5 / trials
+    )
 
 
 def assert_keeps_delta(row, delta, episodes):

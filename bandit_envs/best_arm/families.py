@@ -40,7 +40,7 @@ class Family(Kernel):
         assert record is not None
         self.prior_total, self.prior_count = record
 
-    def standard(self, outcome: float) -> float:
+    def standard(self, outcome: Any) -> Any:
         return (outcome - self.centre) / self.unit
 
     def require_conjugate(self) -> None:

@@ -39,9 +39,10 @@ class Panels(Kernel):
         self.count = self.anchor = 0
         self.depth = 0.0
         self.crowding = math.sqrt(
-            0.4 + 1.1 * math.log(n_arms)
+            1 + 0.6 * math.log(n_arms)
         )  # a maximum is narrower than its parts
-        self.peaks = np.zeros(n_arms)  # of the log densities
+        self.log_arms = math.log(n_arms / 2)
+        self.peaks = np.zeros(n_arms)  # of the log densities, less what so many tails add up to
         self.edges = np.zeros((MOST_PANELS + 1, 7))  # the six terms, then the position
         self.u, self.v = np.zeros(8 * MOST_PANELS), np.zeros(8 * MOST_PANELS)
         self.stretch = np.zeros(0)
@@ -66,7 +67,7 @@ class Panels(Kernel):
         if drop > _MARGIN + 2:
             return 0.0
         sharpness = self.crowding * math.sqrt(max(left_bend, right_bend)) / 7
-        sharpness += max(abs(left_slope), abs(right_slope)) / 11 + 1 / 13
+        sharpness += max(left_slope, -right_slope * (1 + self.log_arms / 2.5)) / 11 + 1 / 12
         return (self.edges[panel + 1, 6] - self.edges[panel, 6]) * sharpness / (1 + drop / 14)
 
     def is_past(self, beliefs: Beliefs, arm: int, edge: int, side: int, margin: float) -> bool:
@@ -156,7 +157,7 @@ class Posterior(Kernel):
     def note_peak(self, arm: int) -> None:
         beliefs = self.beliefs
         peak = beliefs.family.peak(beliefs.totals[arm], beliefs.counts[arm])
-        self.panels.peaks[arm] = peak - beliefs.norms[arm]
+        self.panels.peaks[arm] = peak - beliefs.norms[arm] - self.panels.log_arms
 
     @outlined
     def update(self) -> None:
@@ -215,9 +216,7 @@ class Posterior(Kernel):
                 )
                 if self.by_value:
                     above = (1 - tail if is_anchor else tail) * panels.stretch[first + i]
-                    surplus[first + i] = (
-                        width * WEIGHTS[i] * above / (below[first + i] + 1e-290)
-                    )
+                    surplus[first + i] = width * WEIGHTS[i] * above / (below[first + i] + 1e-290)
             for i in range(8):
                 hazard[first + i] *= width * WEIGHTS[i]
             mass += width * whole

@@ -27,6 +27,7 @@ class ArmProblem(Problem):
     is_base = True
     cost_name = "pulls"
     has_answer = True
+    agent_stops: bool
 
     def __init__(
         self,
@@ -132,7 +133,7 @@ class BestArm(ArmProblem):
     ) -> None:
         arms = Arms(n_arms, means, arm_names, shuffle, default=5, limit=MAX_ARMS)
         model = make_family(family, prior, sigma)
-        delta = checks.number("delta", delta, 1e-200, 1)
+        delta = checks.number("delta", delta, 1e-200, 1, "[)")
         agent_stops = checks.choice("stopping", stopping, ("glr", "agent")) == "agent"
         if not agent_stops:
             checks.absent('unless stopping="agent"', tolerance=tolerance, penalty=penalty)
@@ -215,7 +216,7 @@ class BayesianBestArm(ArmProblem):
         arms = Arms(n_arms, means, arm_names, shuffle, default=5, limit=MAX_ARMS)
         model = make_family(family, prior, sigma)
         model.require_conjugate()
-        delta = checks.number("delta", delta, 1e-200, 1)
+        delta = checks.number("delta", delta, 1e-200, 1, "[)")
         instance = Means(model, arms, means, 0.0)
         evidence = Evidence(model, arms.count, Threshold("proven", model, arms.count, delta), 0.0)
         if budget is None and arms.given:

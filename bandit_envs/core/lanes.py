@@ -50,7 +50,7 @@ def _step(
     costs: np.ndarray,
 ) -> int:
     """Returns how many lanes have ended, or an error's code before anything has changed."""
-    invalid, n_actions = False, np.uint64(first.n_actions)
+    invalid, n_actions = np.False_, np.uint64(first.n_actions)
     for lane in range(len(actions)):
         invalid |= np.uint64(actions[lane]) >= n_actions
     if invalid:
@@ -80,7 +80,11 @@ def _step(
 
 
 def _report(
-    first: Problem, finished: np.ndarray, best_arm: np.ndarray, answer: np.ndarray, correct: np.ndarray
+    first: Problem,
+    finished: np.ndarray,
+    best_arm: np.ndarray,
+    answer: np.ndarray,
+    correct: np.ndarray,
 ) -> bool:
     """Narrow `finished` to the lanes that the problem itself has ended, and fill in theirs."""
     any_finished = False
@@ -170,7 +174,11 @@ class Lanes:
     def final_infos(self, ended: np.ndarray, costs: np.ndarray) -> dict[str, np.ndarray]:
         """What the `ended` lanes' last steps reveal, with Gymnasium's masks. A time limit reveals none."""
         count, finished = self.count, ended.copy()
-        best_arm, answer, correct = np.zeros(count, INT64), np.zeros(count, INT64), np.zeros(count, BOOL)
+        best_arm, answer, correct = (
+            np.zeros(count, INT64),
+            np.zeros(count, INT64),
+            np.zeros(count, BOOL),
+        )
         if not self._report(finished, best_arm, answer, correct):
             return {}
         infos = {"best_arm": best_arm, "_best_arm": finished}
@@ -197,9 +205,7 @@ class Lanes:
         whole = np.empty(0, INT64)
         #: `restart(chosen, observations)` starts the next episodes and rewrites their rows.
         self.restart = batch.bind(_reset, flags, table)
-        self._step = batch.bind(
-            _step, 0, 0, whole, table, numbers, flags, flags, numbers
-        )
+        self._step = batch.bind(_step, 0, 0, whole, table, numbers, flags, flags, numbers)
         self._report = batch.bind(_report, flags, whole, whole, flags)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import secrets
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def derived_seed(*key: object, bits: int = 32) -> int:
 
 
 @helper
-def scramble(word: np.uint64) -> np.uint64:
+def scramble(word: Any) -> Any:
     """SplitMix64's output function. Inputs that are multiples of GOLDEN apart look independent."""
     word = (word ^ (word >> U64(30))) * U64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> U64(27))) * U64(0x94D049BB133111EB)

@@ -31,7 +31,7 @@ def simd_exp(x: float) -> float:
     even = 1 + rr * (1 / 2 + rr * (1 / 24 + rr * (1 / 720 + rr * (1 / 40320 + rr / 3628800))))
     odd = 1 + rr * (1 / 6 + rr * (1 / 120 + rr * (1 / 5040 + rr * (1 / 362880 + rr / 39916800))))
     scale = np.int64((np.int64(np.int32(power)) + 1023) << 52).view(np.float64)
-    return (even + r * odd) * scale if x > -700 else 0.0  # type: ignore[return-value]
+    return (even + r * odd) * scale if x > -700 else 0.0
 
 
 @helper

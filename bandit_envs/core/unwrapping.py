@@ -8,18 +8,31 @@ from typing import Any
 
 import gymnasium as gym
 
+from bandit_envs.core import checks
 from bandit_envs.core.env import BanditEnv
 from bandit_envs.core.problem import Problem
 from bandit_envs.errors import InputError
 from bandit_envs.registry import full_id
 
+_OBSERVING = (
+    gym.ObservationWrapper,
+    gym.vector.VectorObservationWrapper,
+    gym.wrappers.MaxAndSkipObservation,
+)
 _TRANSPARENT = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker, gym.wrappers.TimeLimit)
 
 
 def as_env(env: Any, settings: dict[str, Any] | None = None) -> Any:
     """An env as it is, or a new one for an id or a short name."""
     if isinstance(env, str):
-        return gym.make(full_id(env), **(settings or {}))
+        settings = dict(settings or {})
+        for name in settings.keys() & {"id", "problem"}:  # arguments of `gym.make` itself
+            raise InputError(f"Unknown setting {name!r}.")
+        if (limit := settings.get("max_episode_steps")) is not None:
+            settings["max_episode_steps"] = checks.integer(
+                "max_episode_steps", limit, 1, checks.MAX_STEPS
+            )
+        return gym.make(full_id(env), **settings)
     if settings:
         raise InputError(f"Settings ({', '.join(settings)}) go with an id, not with a made env.")
     return env
@@ -50,8 +63,7 @@ def observation_changer(env: Any) -> Any:
     """The first wrapper that changes observations, or None."""
     for outer, inner in itertools.pairwise(layers(env)):
         if (
-            isinstance(outer, gym.ObservationWrapper | gym.vector.VectorObservationWrapper)
-            or isinstance(outer, gym.wrappers.MaxAndSkipObservation)
+            isinstance(outer, _OBSERVING)
             or vars(outer).get("norm_obs")  # stable-baselines3's VecNormalize
             or _single_space(outer) != _single_space(inner)
         ):

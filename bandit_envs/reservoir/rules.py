@@ -47,7 +47,9 @@ class Urn(Kernel):
         self.arms = shared(np.column_stack([means, scales, means[alias], scales[alias]]).ravel())
         self.shift = 63 - bits
         starts = np.arange(2**bits) << self.shift
-        self.cuts = shared(starts + (np.clip(shares, 0, 1 - 1e-15) * 2**self.shift).astype(np.int64))
+        self.cuts = shared(
+            starts + (np.clip(shares, 0, 1 - 1e-15) * 2**self.shift).astype(np.int64)
+        )
 
     def draw(self, stream: Stream) -> tuple[float, float]:
         ticket = np.int64(stream.word() >> np.uint64(1))
@@ -148,7 +150,11 @@ class Reservoir(Problem):
         if failures < table.shape[0] and successes < table.shape[1]:
             row = table[np.uint64(failures), np.uint64(successes)]
             observation[0], observation[1], observation[2], observation[3], observation[4] = (
-                row[0], row[1], row[2], row[3], row[4]
+                row[0],
+                row[1],
+                row[2],
+                row[3],
+                row[4],
             )
         else:
             _summarise(self.belief, successes, failures, observation)

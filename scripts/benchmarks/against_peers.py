@@ -45,7 +45,9 @@ def duelpy() -> Iterator[Row]:
     for agent, target in {"ws-w": 1000, "rucb": 500, "rcs": 150, "dts": 150, "rmed1": 150}.items():
         row: Row = {"agent": agent}
         for n in (5, 20, 100):
-            ours = compare_rate("BradleyTerryDuel", agent, strengths=peers.strengths(n), horizon=peers.DUELS)
+            ours = compare_rate(
+                "BradleyTerryDuel", agent, strengths=peers.strengths(n), horizon=peers.DUELS
+            )
             row[f"{n} arms"] = _cell(ours, ask("duelpy", agent, n), target)
         yield row
 
@@ -85,7 +87,11 @@ def ranking() -> Iterator[Row]:
 
 def gymnax() -> Iterator[Row]:
     """Steps a second here / in gymnax 1.1.0's Bernoulli bandit (target)."""
-    for name, agent in {"Reservoir": "optimal", "BradleyTerryDuel": "ws-w", "BestArm": "round-robin"}.items():
+    for name, agent in {
+        "Reservoir": "optimal",
+        "BradleyTerryDuel": "ws-w",
+        "BestArm": "round-robin",
+    }.items():
         row: Row = {"id": name}
         target = 2 if name == "Reservoir" else None  # its like: two actions and a Bernoulli outcome
         for count in (16, 1024, 16_384):

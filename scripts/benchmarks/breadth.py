@@ -55,7 +55,11 @@ def agents() -> Iterator[Row]:
                 for settings in ({}, large)
             ]
             cells = (" / ".join(map(per_second, pair)) for pair in zip(*rates, strict=True))
-            yield {"id": name, "agent": agent, **dict(zip(("act", "predict, 64 envs", "compare"), cells, strict=True))}
+            yield {
+                "id": name,
+                "agent": agent,
+                **dict(zip(("act", "predict, 64 envs", "compare"), cells, strict=True)),
+            }
 
 
 def families() -> Iterator[Row]:
@@ -64,7 +68,16 @@ def families() -> Iterator[Row]:
         row: Row = {"family": family}
         for agent in ("eb-tci", "track-and-stop", "ttts", "ttps"):
             scale = {"gaussian": 3, "poisson": 2}.get(family, 1)
-            rates = (compare_rate("BestArm", agent, 0.15, family=family, means=scale * np.array(peers.arm_means(n))) for n in (5, 100))
+            rates = (
+                compare_rate(
+                    "BestArm",
+                    agent,
+                    0.15,
+                    family=family,
+                    means=scale * np.array(peers.arm_means(n)),
+                )
+                for n in (5, 100)
+            )
             row[agent] = " / ".join(map(per_second, rates))
         yield row
 
@@ -72,7 +85,22 @@ def families() -> Iterator[Row]:
 def flat_costs() -> Iterator[Row]:
     """Nanoseconds a step through `compare`, in an easy case and in one that could cost far more."""
     for agent in ("btw", "mbtw", "ws-w"):
-        easy, hard = (1e9 / compare_rate("CondorcetDuel", agent, n_arms=n, horizon=10**5) for n in (10, 1000))
-        yield {"case": f"{agent}, 10 and 1000 arms", "easy": f"{easy:.1f}", "hard": f"{hard:.1f}", "ratio": f"{hard / easy:.2f}"}
-    easy, hard = (1e9 / compare_rate("BayesianBestArm", "ttts", means=peers.arm_means(5), delta=delta) for delta in (0.05, 1e-12))
-    yield {"case": "ttts, confidence 0.95 and 1 - 1e-12", "easy": f"{easy:.1f}", "hard": f"{hard:.1f}", "ratio": f"{hard / easy:.2f}"}
+        easy, hard = (
+            1e9 / compare_rate("CondorcetDuel", agent, n_arms=n, horizon=10**5) for n in (10, 1000)
+        )
+        yield {
+            "case": f"{agent}, 10 and 1000 arms",
+            "easy": f"{easy:.1f}",
+            "hard": f"{hard:.1f}",
+            "ratio": f"{hard / easy:.2f}",
+        }
+    easy, hard = (
+        1e9 / compare_rate("BayesianBestArm", "ttts", means=peers.arm_means(5), delta=delta)
+        for delta in (0.05, 1e-12)
+    )
+    yield {
+        "case": "ttts, confidence 0.95 and 1 - 1e-12",
+        "easy": f"{easy:.1f}",
+        "hard": f"{hard:.1f}",
+        "ratio": f"{hard / easy:.2f}",
+    }

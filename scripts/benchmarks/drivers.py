@@ -75,7 +75,11 @@ def drivers() -> Iterator[Row]:
     batches: list[Any] = [gym.make_vec("CartPole-v1", count) for count in (16, 1024)]
     batches.append(DummyVecEnv([lambda: gym.make("CartPole-v1")] * 64))
     cartpole = [step_rate(gym.make("CartPole-v1")), *map(batch_rate, batches)]
-    yield {"id": "CartPole", **dict(zip(_COLUMNS, map(per_second, cartpole), strict=True)), "compare": ""}
+    yield {
+        "id": "CartPole",
+        **dict(zip(_COLUMNS, map(per_second, cartpole), strict=True)),
+        "compare": "",
+    }
     for name, (step, batch, sb3) in TARGETS.items():
         cells = map(ratio, np.divide(_rates(name), cartpole), (step, batch, batch, sb3))
         row: Row = {"id": name, **dict(zip(_COLUMNS, cells, strict=True)), "compare": ""}

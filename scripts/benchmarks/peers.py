@@ -24,7 +24,13 @@ def games(n_players: int, n_games: int) -> list[tuple[int, int]]:
     logs, first = rng.normal(size=n_players), rng.integers(n_players, size=n_games)
     second = (first + rng.integers(1, n_players, n_games)) % n_players
     won = rng.logistic(size=n_games) < logs[first] - logs[second]
-    return list(zip(np.where(won, first, second).tolist(), np.where(won, second, first).tolist(), strict=True))
+    return list(
+        zip(
+            np.where(won, first, second).tolist(),
+            np.where(won, second, first).tolist(),
+            strict=True,
+        )
+    )
 
 
 def named(pairs: list[tuple[int, int]]) -> list[tuple[str, str]]:
@@ -34,7 +40,7 @@ def named(pairs: list[tuple[int, int]]) -> list[tuple[str, str]]:
 
 def duelpy(agent: str, n_arms: int) -> float:
     """Duels a second over 20,000 duels, or over as many as it plays in a minute."""
-    np.float = float  # type: ignore[attr-defined]
+    vars(np)["float"] = float  # which NumPy has dropped, and duelpy still uses
     from duelpy import algorithms
     from duelpy.feedback import MatrixFeedback
 
@@ -61,7 +67,9 @@ def best_arm(agent: str, n_arms: int) -> float:
     from best_arm.environment import BaseEnvironment
     from best_arm.stopping_conditions import ChernoffStoppingCondition
 
-    env = BaseEnvironment.from_dict({"env_name": "bernoulli", "state": {"probs": arm_means(n_arms)}})
+    env = BaseEnvironment.from_dict(
+        {"env_name": "bernoulli", "state": {"probs": arm_means(n_arms)}}
+    )
     np.random.seed(0)  # noqa: NPY002
     pulls, started = 0, time.perf_counter()
 

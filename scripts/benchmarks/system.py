@@ -16,7 +16,12 @@ from bandit_envs.wrappers.sb3 import ShapedVecEnv
 from benchmarks.drivers import TARGETS
 from benchmarks.timing import Row, ratio, seconds
 
-_FIRST_STEP = "import gymnasium as g, bandit_envs; e = g.make('bandit_envs/Reservoir-v0'); e.reset(); e.step(0)"
+_FIRST_STEP = """
+import gymnasium as gym, bandit_envs
+env = gym.make("bandit_envs/Reservoir-v0")
+env.reset()
+env.step(0)
+"""
 _SOLVE = """
 import time
 from bandit_agents import solve_reservoir
@@ -40,7 +45,9 @@ print(json.dumps([int(steps), taken, tracemalloc.get_traced_memory()[1]]))
 
 
 def _run(*command: Any, **variables: str) -> str:
-    return subprocess.run(command, check=True, capture_output=True, text=True, env=os.environ | variables).stdout
+    return subprocess.run(
+        command, check=True, capture_output=True, text=True, env=os.environ | variables
+    ).stdout
 
 
 def commands() -> Iterator[Row]:
@@ -57,17 +64,28 @@ def commands() -> Iterator[Row]:
         taken = seconds(lambda words=words: _run(program, *words.split()))  # type: ignore[misc]
         yield {"job": f"`bandit-envs {words}`", "seconds": f"{taken:.2f}", "target": target}
     taken = seconds(lambda: _run(sys.executable, "-c", _FIRST_STEP))
-    yield {"job": "import, make, reset and step the reservoir", "seconds": f"{taken:.2f}", "target": 2}
+    yield {
+        "job": "import, make, reset and step the reservoir",
+        "seconds": f"{taken:.2f}",
+        "target": 2,
+    }
     taken = float(_run(sys.executable, "-c", _SOLVE))
     yield {"job": "`solve_reservoir()`, within a process", "seconds": f"{taken:.3f}", "target": 1}
     with tempfile.TemporaryDirectory() as empty:
         taken = seconds(lambda: _run(program, "compare", "Reservoir", NUMBA_CACHE_DIR=empty), 1)
-    yield {"job": "`bandit-envs compare Reservoir`, with PPO and nothing cached", "seconds": f"{taken:.1f}", "target": 120}
+    yield {
+        "job": "`bandit-envs compare Reservoir`, with PPO and nothing cached",
+        "seconds": f"{taken:.1f}",
+        "target": 120,
+    }
 
 
 def growth() -> Iterator[Row]:
     """What ten times one size multiplies: the steps played, the time, and the peak memory."""
-    duel, arms = {"n_arms": 30, "horizon": 3000}, {"n_arms": 12, "min_gap": 0.1, "family": "gaussian"}
+    duel, arms = (
+        {"n_arms": 30, "horizon": 3000},
+        {"n_arms": 12, "min_gap": 0.1, "family": "gaussian"},
+    )
     cases: list[tuple[str, str, int, dict[str, Any], tuple[str, ...]]] = [
         ("Reservoir", "optimal", 100_000, {}, ("episodes",)),
         ("CondorcetDuel", "mbtw", 5000, duel, ("episodes", "n_arms", "horizon")),
@@ -76,13 +94,21 @@ def growth() -> Iterator[Row]:
         ("BestArm", "eb-tci", 200, arms, ("n_arms",)),
     ]
     for id, agent, episodes, settings, sizes in cases:
-        base = json.loads(_run(sys.executable, "-c", _MEASURE, json.dumps([id, agent, episodes, settings])))
+        base = json.loads(
+            _run(sys.executable, "-c", _MEASURE, json.dumps([id, agent, episodes, settings]))
+        )
         for size in sizes:
-            larger = settings | {name: 10 * value for name, value in settings.items() if name == size}
+            larger = settings | {
+                name: 10 * value for name, value in settings.items() if name == size
+            }
             job = json.dumps([id, agent, episodes * (10 if size == "episodes" else 1), larger])
             grown = json.loads(_run(sys.executable, "-c", _MEASURE, job))
             factors = (ratio(after / before) for after, before in zip(grown, base, strict=True))
-            yield {"case": f"{id}, {agent}", "size": size, **dict(zip(("steps", "time", "memory"), factors, strict=True))}
+            yield {
+                "case": f"{id}, {agent}",
+                "size": size,
+                **dict(zip(("steps", "time", "memory"), factors, strict=True)),
+            }
 
 
 def training() -> Iterator[Row]:
@@ -100,12 +126,20 @@ def training() -> Iterator[Row]:
         spent[0] = 0.0
         with mock.patch.object(ShapedVecEnv, "step_wait", timed):
             total = seconds(lambda name=name: train(name, 0, steps=10**6, progress=False), 1)  # type: ignore[misc]
-        yield {"id": name, "steps a second": f"{10**6 / total:,.0f}", "env's share": f"{spent[0] / total:.1%}"}
+        yield {
+            "id": name,
+            "steps a second": f"{10**6 / total:,.0f}",
+            "env's share": f"{spent[0] / total:.1%}",
+        }
 
 
 def threads() -> Iterator[Row]:
     """Two threads against one, through `compare` (target)."""
-    for id, agent, episodes in (("Reservoir", "optimal", 10**6), ("CondorcetDuel", "dts", 50_000), ("BestArm", "ttts", 10_000)):
+    for id, agent, episodes in (
+        ("Reservoir", "optimal", 10**6),
+        ("CondorcetDuel", "dts", 50_000),
+        ("BestArm", "ttts", 10_000),
+    ):
         one, two = (
             seconds(lambda: compare(id, [agent], episodes, workers=workers, progress=False))  # noqa: B023
             for workers in (1, 2)

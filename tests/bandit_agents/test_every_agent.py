@@ -28,12 +28,19 @@ def cases():
     for name in NAMES:
         for agent in agent_names(name):
             spelt = "threshold:thresholds=3,8" if agent == "threshold" else agent
-            is_twin = name in ("BradleyTerryDuel", "BayesianBestArm") and agent not in ("ws-w", "ttts")
+            is_twin = name in ("BradleyTerryDuel", "BayesianBestArm") and agent not in (
+                "ws-w",
+                "ttts",
+            )
             yield (slow if is_twin else pytest.param)(name, spelt, QUICK.get(name, {}))
             if name.endswith("BestArm"):
-                yield from (slow(name, agent, QUICK[name] | {"family": family}) for family in FAMILIES[1:])
+                yield from (
+                    slow(name, agent, QUICK[name] | {"family": family}) for family in FAMILIES[1:]
+                )
             if name == "BestArm":
-                yield pytest.param(name, agent, QUICK[name] | {"stopping": "agent", "tolerance": 0.1})
+                yield pytest.param(
+                    name, agent, QUICK[name] | {"stopping": "agent", "tolerance": 0.1}
+                )
     yield "CondorcetDuel", "bt-thompson:sampler=metropolis", {}
     yield "BestArm", "ttts:beta=adaptive", QUICK["BestArm"]
 
@@ -49,7 +56,15 @@ def test_by_hand_gives_the_compiled_loops_numbers(name, spelt, settings):
         assert "correct" not in info or info["correct"] == episode.correct
 
 
-@pytest.mark.parametrize(("name", "spelt"), [("Reservoir", "optimal"), ("CondorcetDuel", "dts"), ("BestDueler", "betting"), ("BestArm", "ttts")])
+@pytest.mark.parametrize(
+    ("name", "spelt"),
+    [
+        ("Reservoir", "optimal"),
+        ("CondorcetDuel", "dts"),
+        ("BestDueler", "betting"),
+        ("BestArm", "ttts"),
+    ],
+)
 def test_predict_agrees_with_compare_in_every_kind_of_batch(name, spelt):
     row = compare(name, [spelt], 4000).summary.iloc[0]
     expected = row.mean_cost + np.nan_to_num(row.mean_penalty)
@@ -61,7 +76,9 @@ def test_predict_agrees_with_compare_in_every_kind_of_batch(name, spelt):
     agent, (observations, _) = make_agent(spelt, envs, 0), envs.reset(seed=200)
     costs = [[] for _ in range(500)]
     while min(map(len, costs)) < 2:
-        observations, _, terminated, _, infos = envs.step(agent.predict(observations, deterministic=True)[0])
+        observations, _, terminated, _, infos = envs.step(
+            agent.predict(observations, deterministic=True)[0]
+        )
         for lane in np.flatnonzero(terminated):
             costs[lane].append(infos["cost"][lane])
     second = np.array([own[1] for own in costs])
@@ -74,7 +91,11 @@ def test_a_copy_made_mid_episode_carries_on_alike():
     for _ in range(20):
         observation = env.step(agent.act(observation))[0]
     futures = []
-    for own_env, own in (pickle.loads(pickle.dumps((env, agent))), copy.deepcopy((env, agent)), (env, agent)):
+    for own_env, own in (
+        pickle.loads(pickle.dumps((env, agent))),
+        copy.deepcopy((env, agent)),
+        (env, agent),
+    ):
         futures.append([observation])
         for _ in range(50):
             futures[-1].append(own_env.step(own.predict(futures[-1][-1])[0])[0])
@@ -85,19 +106,29 @@ def test_a_copy_made_mid_episode_carries_on_alike():
 def test_an_env_and_an_agent_with_one_seed_draw_independent_numbers():
     env = make("CondorcetDuel", horizon=1)
     agent = make_agent("btw", env)
-    hits = [(run := run_episode(env, agent, seed))[0][0] // 5 == run[2]["best_arm"] for seed in range(2000)]
+    hits = [
+        (run := run_episode(env, agent, seed))[0][0] // 5 == run[2]["best_arm"]
+        for seed in range(2000)
+    ]
     assert_near(np.mean(hits), 0.2, np.sqrt(0.16 / 2000))
 
 
 def test_every_class_is_importable_by_name():
-    assert all(issubclass(getattr(bandit_agents, entry.cls), bandit_agents.Agent) for entry in AGENTS.values())
+    assert all(
+        issubclass(getattr(bandit_agents, entry.cls), bandit_agents.Agent)
+        for entry in AGENTS.values()
+    )
     assert bandit_agents.NFailure(make("Reservoir"), n=1).thresholds == (25,)
 
 
 @pytest.mark.parametrize(
     ("spelt", "name", "cause"),
     [
-        ("btw", "Reservoir", "BeatTheWinner plays CondorcetDuel and BradleyTerryDuel, not Reservoir"),
+        (
+            "btw",
+            "Reservoir",
+            "BeatTheWinner plays CondorcetDuel and BradleyTerryDuel, not Reservoir",
+        ),
         ("optimal", "BestArm", "plays Reservoir and ReservoirStreak"),
         ("optimall", "Reservoir", "Did you mean 'optimal'"),
         ("n-failure:m=2", "Reservoir", "Unknown option of n-failure 'm'"),
@@ -127,6 +158,11 @@ def test_changed_observations_and_foreign_envs_are_refused():
     with pytest.raises(InputError, match="not one of the bandit_envs"):
         make_agent("random", gym.make("CartPole-v1"))
     agent, observation = make_agent("btw", env), env.reset(seed=0)[0]
-    for wrong in (observation[:-1], observation + np.float32(0.01), observation * np.nan, env.reset()):
+    for wrong in (
+        observation[:-1],
+        observation + np.float32(0.01),
+        observation * np.nan,
+        env.reset(),
+    ):
         with pytest.raises(InputError, match="bservation"):
             agent.act(wrong)

@@ -17,19 +17,26 @@ def shaped(env):
     return shape_rewards(env, FeaturePotential(env, "p_good", 7.0), gamma=0.9, scale=0.5)
 
 
-@pytest.mark.parametrize(("name", "feature", "agent", "start"), [("Reservoir", "p_good", "optimal", 0.05), ("BayesianBestArm", "p_best", "ttts", 0.2)])
+@pytest.mark.parametrize(
+    ("name", "feature", "agent", "start"),
+    [("Reservoir", "p_good", "optimal", 0.05), ("BayesianBestArm", "p_best", "ttts", 0.2)],
+)
 def test_shaping_moves_every_discounted_return_by_the_first_potential(name, feature, agent, start):
     env = make(name)
     wrapped = shape_rewards(make(name), FeaturePotential(env, feature, 100), gamma=0.99)
     for seed in range(5):
-        plain, changed = (np.array(run_episode(e, make_agent(agent, e), seed)[1]) for e in (env, wrapped))
+        plain, changed = (
+            np.array(run_episode(e, make_agent(agent, e), seed)[1]) for e in (env, wrapped)
+        )
         assert (changed - plain) @ 0.99 ** np.arange(len(plain)) == pytest.approx(100 * (1 - start))
 
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 def test_a_shaped_batch_equals_a_batch_of_shaped_envs(mode):
     native = shaped(gym.make_vec(full_id("Reservoir"), 4, autoreset_mode=mode, **SETTINGS))
-    sync = gym.vector.SyncVectorEnv([lambda: shaped(make("Reservoir", **SETTINGS))] * 4, autoreset_mode=mode)
+    sync = gym.vector.SyncVectorEnv(
+        [lambda: shaped(make("Reservoir", **SETTINGS))] * 4, autoreset_mode=mode
+    )
     native.reset(seed=0)
     sync.reset(seed=0)
     for actions in ACTIONS:

@@ -48,7 +48,10 @@ class ArmAgent(Agent):
             return self.n + evidence.leader
         # Rules that ignore the tolerance would otherwise spend forever on a near-tie.
         settled = evidence.tolerance > 0 and arm != evidence.leader and evidence.is_ruled_out(arm)
-        return evidence.doubter if settled else arm
+        if not settled:
+            return arm
+        leader, doubter = evidence.leader, evidence.doubter
+        return leader if evidence.counts[leader] < evidence.counts[doubter] else doubter
 
     def learn(self, action: int, outcome: float) -> None:
         if action < self.n:

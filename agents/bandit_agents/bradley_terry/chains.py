@@ -89,6 +89,8 @@ def sample_posterior(
         kept = run(-(-draws // CHAINS), 1)
         return _estimate(kept.reshape(-1, width)[:draws], effective_sample(kept), schedule.n)
     length = min(int(max(min(_CHEAP_WORK / work, 10_000), target * 0.6, 16)), longest)
+    if length * work > MAX_WORK:
+        raise InputError(f"An effective sample of {target:.0f} is past the limit on work.")
     run(max(length // 5, min(50, longest)), 1)
     kept, thinning, spent = run(length, 1), 1, length * work
     while (effective := effective_sample(kept)).min() < target:

@@ -31,9 +31,7 @@ def maximum_likelihood(schedule: Schedule) -> np.ndarray:
         if sweep > 8 and not change < 0.7 * before:
             break
         before = change
-    logs = _newton(
-        schedule, np.zeros(schedule.design.shape[1]), prior=0.0
-    )
+    logs = _newton(schedule, np.zeros(schedule.design.shape[1]), prior=0.0)
     if logs is None or abs(logs[schedule.n :]).sum() > 15:
         raise InputError(
             "No maximum-likelihood estimate exists: a growing home advantage, or disadvantage, "

@@ -71,7 +71,9 @@ class Schedule:
 
     def in_main_group(self, by_wins: bool = False) -> np.ndarray:
         """Who is in the largest group linked by games or, if `by_wins`, by wins in both directions."""
-        groups = csgraph.connected_components(self.beats, connection="strong" if by_wins else "weak")[1]
+        groups = csgraph.connected_components(
+            self.beats, connection="strong" if by_wins else "weak"
+        )[1]
         return groups == np.bincount(groups).argmax()
 
     def name_some(self, chosen: np.ndarray, most: int = 12) -> str:
@@ -85,7 +87,9 @@ def _is_swapped(first: np.ndarray, second: np.ndarray, at_home: np.ndarray, row:
     return (first[row] > second[row]) & (len(at_home) == 0 or not at_home[row])
 
 
-def _pair_keys(first: np.ndarray, second: np.ndarray, at_home: np.ndarray, n: int, keys: np.ndarray) -> None:
+def _pair_keys(
+    first: np.ndarray, second: np.ndarray, at_home: np.ndarray, n: int, keys: np.ndarray
+) -> None:
     for row in range(len(keys)):
         swap = _is_swapped(first, second, at_home, row) * (second[row] - first[row])
         neutral = len(at_home) > 0 and not at_home[row]
@@ -93,7 +97,13 @@ def _pair_keys(first: np.ndarray, second: np.ndarray, at_home: np.ndarray, n: in
 
 
 def _add_up(
-    first: np.ndarray, second: np.ndarray, at_home: np.ndarray, first_wins: np.ndarray, second_wins: np.ndarray, keys: np.ndarray, sums: np.ndarray
+    first: np.ndarray,
+    second: np.ndarray,
+    at_home: np.ndarray,
+    first_wins: np.ndarray,
+    second_wins: np.ndarray,
+    keys: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     for row in range(len(keys)):
         swapped = _is_swapped(first, second, at_home, row)

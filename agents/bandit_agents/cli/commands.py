@@ -152,10 +152,13 @@ def train(
         raise InputError(f"{path} exists. Choose another --out, or pass --force.")
     writing.check_picture_name(plot)
     with writing.whole_file(path) as file:  # opened first, so that a bad path wastes no training
-        options = {"overrides": parse_assignments(override or []), "tensorboard_log": tensorboard}
+        options: dict[str, Any] = {
+            "overrides": parse_assignments(override or []),
+            "tensorboard_log": tensorboard,
+        }
         model = training.train(
             env, seed, steps=steps, algorithm=algorithm, progress=True, **options
-        )  # type: ignore[arg-type]
+        )
         model.save(file)
     if plot:
         writing.write_figure(plot_learning(model), plot)

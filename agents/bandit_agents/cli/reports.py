@@ -76,8 +76,9 @@ def training(report: Row) -> Lines:
     yield f"Saved {printable(report['model'])} after {report['steps']:,} steps."
     if costs := report["learning_curve"]["mean_cost"]:
         yield f"Mean cost in the last stretch of training: {_number(costs[-1])}."
+    problem, model = short_name(report["id"]), printable(report["model"])
     yield (
-        f"Measure it with: bandit-envs compare {short_name(report['id'])} --agents {printable(report['model'])}"
+        f"Measure it with: bandit-envs compare {problem} --agents {model}"
         + (" (and the same settings)" * bool(report["settings"]))
     )
 

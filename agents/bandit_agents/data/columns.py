@@ -69,8 +69,8 @@ def assign_roles(header: Sequence[str], named: Mapping[str, str]) -> dict[str, i
     ]
     candidates: dict[str, list[int]] = {}
     for index, name in enumerate(header):
-        if index not in roles.values() and (role := _role(words(name))) and role not in roles:
-            candidates.setdefault(role, []).append(index)
+        if index not in roles.values() and (usual := _role(words(name))) and usual not in roles:
+            candidates.setdefault(usual, []).append(index)
     if "loser" not in {*roles, *candidates} and "winner" in candidates and "result" not in roles:
         candidates.setdefault("result", []).extend(candidates.pop("winner"))
     shapes = [

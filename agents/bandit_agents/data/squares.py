@@ -22,11 +22,10 @@ def read_square(sheet: Sheet) -> pd.DataFrame | None:
                 is_numbered = all(name.isdigit() for name in names) and len(set(names)) == len(
                     names
                 )
-                if not _all_numbers(names) or (
-                    is_numbered and (names is row or not _all_numbers(row[:1]))
-                ):
-                    if len(body) == len(names) or len(row) > 3:
-                        return _labelled(sheet, names, body, lines)
+                has_corner = names is row or not _all_numbers(row[:1])
+                is_header = not _all_numbers(names) or (is_numbered and has_corner)
+                if is_header and (len(body) == len(names) or len(row) > 3):
+                    return _labelled(sheet, names, body, lines)
         if len(row) >= 2 and _all_numbers(
             [cell for cell in row if not np.isnan(parse_number(cell))]
         ):
@@ -37,13 +36,13 @@ def read_square(sheet: Sheet) -> pd.DataFrame | None:
         ):
             return (
                 _numbers(sheet, row, body, lines)
-                if len(row) > 2 or is_preferences_like(body)
+                if len(row) > 2 or _has_even_diagonal(body)
                 else None
             )
     return None
 
 
-def is_preferences_like(body: list[list[str]]) -> bool:
+def _has_even_diagonal(body: list[list[str]]) -> bool:
     return all(parse_number(row[place]) == 0.5 for place, row in enumerate(body))
 
 

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -70,7 +71,9 @@ class Sheet:
         delimiter = _delimiter(text)
         if delimiter == " ":
             text = re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text).replace("\t", " ")
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(
+            io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True
+        )
         self.rows: list[list[str]] = []
         self.lines: list[int] = []
         line = 1
@@ -114,7 +117,8 @@ def _read_text(path: Path, encoding: str) -> str:
         raise InputError(f"There is no file {path}.")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(
-            f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MiB. Give a row for each pair, with win counts."
+            f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MiB. "
+            "Give a row for each pair, with win counts."
         )
     try:
         return unicodedata.normalize("NFC", path.read_text(encoding))
@@ -126,15 +130,17 @@ def _read_text(path: Path, encoding: str) -> str:
 
 
 def _delimiter(text: str) -> str:
-    lines = [
-        line for line in re.sub(r'"[^"]*"', "x", text[:100_000]).splitlines()[:60] if line.strip()
-    ]
-    lines = lines[len(lines) // 3 : len(lines) - (len(lines) > 20)]  # past any title
+    unquoted = re.sub(r'"[^"]*"', "x", text[:100_000])
+    top = [line for line in unquoted.splitlines()[:60] if line.strip()]
+    lines = top[len(top) // 3 : len(top) - (len(top) > 20)]  # past any title
     common = [mark for mark in _DELIMITERS if sum(mark in line for line in lines) > len(lines) / 2]
+    # The true one is in the header too, so it is the last to go missing on the way up.
+    above = top[len(top) // 3 :: -1]
+    common.sort(key=lambda mark: -len(list(takewhile(lambda line: mark in line, above))))
     if not common:
         return " " if sum(" " in line.strip() for line in lines) > len(lines) / 2 else ","
     sniffer = csv.Sniffer()
-    sniffer.preferred = common
+    sniffer.preferred, lines = common, [*takewhile(lambda line: common[0] in line, above), *lines]
     try:
         return sniffer.sniff("\n".join(lines).replace("'", ""), "".join(common)).delimiter
     except csv.Error:  # ragged rows, which are reported later with their lines

@@ -92,7 +92,7 @@ class BradleyTerryThompson(DuelAgent):
         cls, default_steps = SAMPLERS[checks.choice("sampler", sampler, SAMPLERS)]
         self.steps = checks.integer("steps", default_steps if steps is None else steps, 1, 10**4)
         self.two_samples = self.problem_in(env).regret in ("strong", "average")
-        self.sampler = cls(self.n)
+        self.sampler: Any = cls(self.n)
 
     def start(self) -> None:
         self.sampler.clear()

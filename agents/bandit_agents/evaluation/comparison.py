@@ -1,7 +1,9 @@
 """`compare`: the same episodes for every agent."""
 
+import contextlib
 import functools
 import math
+import platform
 from concurrent.futures import Executor
 from importlib import metadata
 from os import PathLike
@@ -144,7 +146,7 @@ def describe_run(env: Any, episodes: int, seed: int) -> dict[str, Any]:
         "wrappers": wrappers,
         "episodes": episodes,
         "seed": seed,
-        "release": _versions()["bandit-envs"],
+        "release": _versions().get("bandit-envs"),
     }
 
 
@@ -158,8 +160,6 @@ def _plain_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
 
 @functools.cache
 def _versions() -> dict[str, str]:
-    import platform
-
     versions = {"python": platform.python_version()}
     for package in (
         "bandit-envs",
@@ -170,5 +170,6 @@ def _versions() -> dict[str, str]:
         "stable-baselines3",
         "torch",
     ):
-        versions |= {package: found.version for found in metadata.distributions(name=package)}
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
     return versions

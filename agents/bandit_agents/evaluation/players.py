@@ -164,8 +164,9 @@ def _essentials(value: Any, depth: int) -> Iterable[Any]:
         yield value
     elif depth and (hasattr(value, "act") or isinstance(value, Kernel)):
         # Seeds are left out, since `compare` sets them; so is the code of what a version names.
-        is_ours = type(value).__module__.startswith(("bandit_agents.", "bandit_envs."))
-        yield type(value).__qualname__ if is_ours else class_fingerprint(type(value))
+        cls: type = type(value)
+        is_ours = cls.__module__.startswith(("bandit_agents.", "bandit_envs."))
+        yield cls.__qualname__ if is_ours else class_fingerprint(cls)
         unseeded = ("seed", "_batches", "_act", "_memory", "_batch_memory")
         for name, item in getattr(value, "__dict__", {}).items():
             if name not in unseeded:

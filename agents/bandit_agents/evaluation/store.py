@@ -50,7 +50,7 @@ class Store:
         """Refuse a folder that holds another run, or files that this one would overwrite."""
         stored = self.read_run(name)
         if stored is None:
-            for report in _REPORTS:
+            for report in (*_REPORTS, "run.json", "sweep.json"):
                 if (self.folder / report).exists():
                     raise InputError(
                         f"{self.folder} already has a {report} that is not this run's."

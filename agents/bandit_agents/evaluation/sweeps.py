@@ -38,8 +38,8 @@ def sweep(
 ) -> "pd.DataFrame":
     """A tidy table: the grid's settings, the agent, and `compare`'s summary of it.
 
-    Other `settings` are fixed. Give agents by name or class, so that each is made anew for each point. With `out`, each point
-    has a folder there, and the same call resumes the sweep.
+    Other `settings` are fixed. Give agents by name or class, so that each is made anew for each
+    point. With `out`, each point has a folder there, and the same call resumes the sweep.
     """
     import pandas as pd
 
@@ -63,7 +63,6 @@ def sweep(
 
     store = None if out is None else Store(out)
     if store:
-        store.check({"id": "a sweep"})
         run = {
             "id": full_id(id),
             "settings": plain_settings(settings),

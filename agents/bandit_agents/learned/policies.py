@@ -162,7 +162,7 @@ class SharedArmsPolicy(_RowPolicy):
 
     def build(self) -> None:
         self.n_summary = 3 * self.n_features + self.layout["n_overall"]
-        self.actor = _network(3 * self.n_features + self.n_summary, self.width, 4, 0.01)
+        self.actor = _network(3 * self.n_features + self.n_summary, self.width, 5, 0.01)
         self.critic = _network(self.n_summary, 2 * self.width, 1, 1.0)
 
     def heads(self, rows: Tensor, overall: Tensor) -> tuple[Tensor, Tensor]:
@@ -173,13 +173,18 @@ class SharedArmsPolicy(_RowPolicy):
         summary = _GAIN * torch.cat([top, second, arms.mean(0), overall.T])
         standing = [nn.functional.softsign(40 * (arms - level)) * 2 for level in (top, second)]
         inputs = torch.cat([_GAIN * arms, *standing, summary.expand(n, -1, -1)], 1)
-        first, other, alone, answer = self.actor(inputs.permute(2, 0, 1).contiguous()).unbind(2)
+        first, other, alone, answer, ready = self.actor(
+            inputs.permute(2, 0, 1).contiguous()
+        ).unbind(2)
         moves = first
         if self.layout["duels"]:
             pairs = first[:, :, None] + other[:, None, :]
             moves = (pairs + torch.diag_embed(alone - other)).flatten(1)
         if moves.shape[1] < self.n_actions:
-            # Answers start unlikely, so that early episodes last long enough to learn from.
-            nobody = torch.full_like(answer[:, :1], -1e4)
-            moves = torch.cat([moves, 2 * answer - 3, nobody], 1)[:, : self.n_actions]
+            # Whether to answer is decided apart from what to play. Its logit starts low, so that
+            # early episodes last, and saturates slowly, so that answering is never forgotten.
+            choice = (4 * answer).log_softmax(1)
+            stop = 2 * torch.asinh((choice.exp() * ready).sum(1, keepdim=True)) - 3
+            nobody = torch.full_like(stop, -1e4)
+            moves = torch.cat([moves.log_softmax(1), stop + choice, nobody], 1)[:, : self.n_actions]
         return moves, self.critic(summary.T)

@@ -28,6 +28,8 @@ class Preset:
     #: Training episodes are cut at this many times the typical length, or one that is stuck would
     #: fill its env's share of the data for good.
     patience: float = 10
+    #: In place of the default penalty for a wrong answer, beside which a step's cost is lost in noise.
+    penalty: float | None = None
     #: Where the discount factor starts, if not at `gamma`.
     first_gamma: float | None = None
     #: The learning rate falls from this to 0.
@@ -61,10 +63,37 @@ def preset_for(problem: Problem) -> Preset:
             return Preset(8_000_000, 0.1, 0.97, 0.6, policy_options=_SAMPLES)
         return Preset(10_000_000, 6 / typical, 1.0, 0.9, policy_options=_SAMPLES)
     if isinstance(problem, BayesianBestArm):
-        return Preset(4_000_000, 5 / typical, 1.0, 0.8, ("p_best", typical), policy_options=_SAMPLES, ppo={"n_epochs": 4})
+        return Preset(
+            4_000_000,
+            5 / typical,
+            1.0,
+            0.8,
+            ("p_best", typical),
+            policy_options=_SAMPLES,
+            ppo={"n_epochs": 4},
+        )
     if isinstance(problem, BestDueler):
-        return Preset(4_000_000, 5 / problem.penalty, 1.0, 0.8, ("belief", problem.penalty), ppo={"batch_size": 1024, "ent_coef": 0.0})
+        penalty = 0.15 * typical / problem.delta
+        return Preset(
+            4_000_000,
+            5 / penalty,
+            1.0,
+            0.8,
+            ("belief", penalty),
+            penalty=penalty,
+            first_gamma=0.9,
+            patience=2,
+            ppo={"batch_size": 1024},
+        )
     if isinstance(problem, BestArm):
         sorted_by_lead = {"sort_by": "lead", "width": 64, **_SAMPLES}
-        return Preset(5_000_000, 20 / typical, 0.97, 0.8, ("progress", typical), SortedArmsPolicy, sorted_by_lead)
+        return Preset(
+            5_000_000,
+            20 / typical,
+            0.97,
+            0.8,
+            ("progress", typical),
+            SortedArmsPolicy,
+            sorted_by_lead,
+        )
     return Preset(1_000_000, 5 / typical, 0.99, 0.9, policy=SortedArmsPolicy)

@@ -73,9 +73,13 @@ def train(
     steps = checks.integer("steps", preset.steps if steps is None else steps, 1, 10**10)
     if n_envs is None:  # a short run still gets several updates
         n_envs = min(preset.n_envs, 2 ** int(math.log2(max(steps / 1024, 1))))
-    seed = seed_key(seed)
+    seed, given = seed_key(seed), env.unwrapped.settings  # type: ignore[attr-defined]
+    if preset.penalty is not None and given.get("penalty") is None:
+        problem.penalty = preset.penalty
 
-    limit = min(time_limit(env) or checks.MAX_STEPS, math.ceil(preset.patience * problem.typical_steps))
+    limit = min(
+        time_limit(env) or checks.MAX_STEPS, math.ceil(preset.patience * problem.typical_steps)
+    )
     batch = _batch_of(env, checks.integer("n_envs", n_envs, 1, checks.MAX_ENVS), limit)
     potential = preset.potential and FeaturePotential(problem, *preset.potential)
     shaped = shape_rewards(batch, potential, scale=preset.scale)
@@ -87,10 +91,18 @@ def train(
         one_torch_thread(),
         progress_bar(f"Training {algorithm.__name__}", steps, progress) as advance,
     ):
-        model = algorithm(env=shaped, seed=derived_seed(seed, "learner"), **options)
+        try:
+            model = algorithm(env=shaped, seed=derived_seed(seed, "learner"), **options)
+        except (AssertionError, TypeError, ValueError) as error:
+            if not overrides:
+                raise
+            raise InputError(f"{algorithm.__name__} cannot use {overrides}: {error}") from error
         batch.seed(derived_seed(seed, "training", bits=62))  # far from any seed that is compared on
         recorder = CostRecorder(steps, advance)
-        callbacks = [recorder, *(callback if isinstance(callback, list) else filter(None, [callback]))]
+        callbacks = [
+            recorder,
+            *(callback if isinstance(callback, list) else filter(None, [callback])),
+        ]
         if preset.first_gamma and hasattr(model, "rollout_buffer"):
             callbacks.append(Foresight(preset.first_gamma, steps))
         model.learn(steps, callback=callbacks)
@@ -98,7 +110,7 @@ def train(
     model.trained_on = {
         "format": FORMAT,
         "id": env.spec and env.spec.id,
-        "settings": plain_settings(env.unwrapped.settings),  # type: ignore[attr-defined]
+        "settings": plain_settings(given),
         "interface": problem.interface,
         "seed": seed,
     }

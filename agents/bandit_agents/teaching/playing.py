@@ -6,7 +6,6 @@ from typing import Any
 from bandit_agents.evaluation.comparison import compare, prepared_env
 from bandit_agents.evaluation.players import labelled_players
 from bandit_envs.core.random import seed_key
-from bandit_envs.core.rendering import 
 from bandit_envs.core.text import printable
 from bandit_envs.core.unwrapping import problem_of
 from bandit_envs.dueling.duel import Duel
@@ -36,7 +35,9 @@ def play(env: Any, agents: Any = None, seed: int | None = None, **settings: Any)
     episodes = compare(env, players, 1, seed, shuffle=False).episodes
     scores = [("you", state.cost, state.correct, not state.terminated)]
     scores += episodes[["agent", "cost", "correct", "truncated"]].itertuples(index=False)
-    for name, cost, correct, cut_off in sorted(scores, key=lambda s: (problem.has_answer and not s[2], s[1])):
+    for name, cost, correct, cut_off in sorted(
+        scores, key=lambda s: (problem.has_answer and not s[2], s[1])
+    ):
         verdict = "cut off" if cut_off else ("right" if correct else "wrong") * problem.has_answer
         print(f"  {printable(name):<20} {cost:>10.6g}  {verdict}".rstrip())
 
@@ -64,8 +65,14 @@ def _keys(problem: Any) -> str:
     if not hasattr(problem, "arms"):
         return f"Type an action from 0 to {problem.n_actions - 1}."
     n = problem.arms.count
-    keys = f"Type two arms to duel, as in: 0 {n - 1}." if isinstance(problem, Duel) else f"Type an arm to pull, 0 to {n - 1}."
-    return keys + " To answer, type: name 0." * (problem.n_actions not in (n, n * n if isinstance(problem, Duel) else n))
+    keys = (
+        f"Type two arms to duel, as in: 0 {n - 1}."
+        if isinstance(problem, Duel)
+        else f"Type an arm to pull, 0 to {n - 1}."
+    )
+    return keys + " To answer, type: name 0." * (
+        problem.n_actions not in (n, n * n if isinstance(problem, Duel) else n)
+    )
 
 
 def read_move(problem: Any, typed: str) -> tuple[int, int] | None:
@@ -78,7 +85,9 @@ def read_move(problem: Any, typed: str) -> tuple[int, int] | None:
         return (_RESERVOIR_KEYS[text], times) if text in _RESERVOIR_KEYS else None
     names = problem.arms.names if hasattr(problem, "arms") else ()
     n = len(names) or problem.n_actions
-    numbers = {str(arm): arm for arm in range(n)} | {name.casefold(): arm for arm, name in enumerate(names)}
+    numbers = {str(arm): arm for arm in range(n)} | {
+        name.casefold(): arm for arm, name in enumerate(names)
+    }
     n_moves, action = n * n if isinstance(problem, Duel) else n, None
     if text.startswith("name "):
         answer = (numbers | {"nobody": n}).get(text[5:].strip())
@@ -86,6 +95,9 @@ def read_move(problem: Any, typed: str) -> tuple[int, int] | None:
     elif not isinstance(problem, Duel):
         action = numbers.get(text)
     else:
-        pair = [numbers.get(part.strip(), -1) for part in (text.split(",") if "," in text else text.split())]
+        pair = [
+            numbers.get(part.strip(), -1)
+            for part in (text.split(",") if "," in text else text.split())
+        ]
         action = pair[0] * n + pair[1] if len(pair) == 2 and -1 not in pair else None
     return (action, times) if action is not None and action < problem.n_actions else None

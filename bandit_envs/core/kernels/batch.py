@@ -74,12 +74,8 @@ class Batch(Generic[K]):
     def __index__(self) -> int:
         return self.address
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "layout"}
-
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.layout = layout_of(self.template)
         self._allocate(len(state["_buffer"]))
         self._buffer[:] = state["_buffer"]
 

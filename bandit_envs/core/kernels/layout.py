@@ -38,7 +38,7 @@ class Layout:
     """The fields of one kind of kernel. Its name changes whenever its fields or code do."""
 
     def __init__(self, cls: type, kinds: tuple[tuple[str, Any], ...]) -> None:
-        self.cls = cls
+        self.cls, self.kinds = cls, kinds
         self.fields: dict[str, tuple[int, Any]] = {}
         self.size = 0
         for name, kind in kinds:
@@ -50,17 +50,25 @@ class Layout:
         self.name = f"{cls.__name__}_{fingerprint(class_fingerprint(cls), repr(kinds))}"
         LAYOUTS[self.name] = self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return layout_for, (self.cls, self.kinds)
+
     def __repr__(self) -> str:
         return self.name
 
 
 LAYOUTS: dict[str, Layout] = {}
-_layout = functools.cache(Layout)
+
+
+@functools.cache
+def layout_for(cls: type, kinds: tuple[tuple[str, Any], ...]) -> Layout:
+    return Layout(cls, kinds)
 
 
 def layout_of(kernel: Kernel) -> Layout:
     kinds = ((name, _kind_of(value)) for name, value in vars(kernel).items())
-    return _layout(type(kernel), tuple(field for field in kinds if field[1] is not None))
+    cls: type = type(kernel)
+    return layout_for(cls, tuple(field for field in kinds if field[1] is not None))
 
 
 def _kind_of(value: object) -> Layout | Array | type | None:

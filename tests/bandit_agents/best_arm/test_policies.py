@@ -22,12 +22,21 @@ from tests.support import (
 
 most_families_slow = pytest.mark.parametrize("family", ["bernoulli", *map(slow, FAMILIES[1:])])
 SAMPLING_RULES = sorted(set(agent_names("BestArm")) - {"thompson"})
-HARD = {"bernoulli": [0.3, 0.3, 0.3, 0.55], "gaussian": [0, 0, 0, 0.6], "poisson": [1, 1, 1, 1.7], "exponential": [1, 1, 1, 1.8]}
+HARD = {
+    "bernoulli": [0.3, 0.3, 0.3, 0.55],
+    "gaussian": [0, 0, 0, 0.6],
+    "poisson": [1, 1, 1, 1.7],
+    "exponential": [1, 1, 1, 1.8],
+}
 
 
 def history_of(family, means, counts):
     rng = np.random.default_rng(5)
-    history = [(arm, float(np.float32(oracle.draw_totals(family, rng, means[arm], 1)))) for arm, count in enumerate(counts) for _ in range(count)]
+    history = [
+        (arm, float(np.float32(oracle.draw_totals(family, rng, means[arm], 1))))
+        for arm, count in enumerate(counts)
+        for _ in range(count)
+    ]
     return history, np.bincount(*zip(*history, strict=True)), np.array(counts)
 
 
@@ -37,7 +46,9 @@ def test_ttts_draws_its_leader_and_challenger_exactly(family, counts):
     history, totals, counts = history_of(family, [0.9, 0.4, 0.35, 0.3], counts)
     chances = np.exp(log_best_probabilities(totals, counts, family))
     others = np.array([np.delete(chances, arm).sum() for arm in range(4)])
-    expected = 0.3 * chances + 0.7 * chances * np.array([np.delete(chances / others, arm).sum() for arm in range(4)])
+    expected = 0.3 * chances + 0.7 * chances * np.array(
+        [np.delete(chances / others, arm).sum() for arm in range(4)]
+    )
     env, copies = make("BestArm", n_arms=4, family=family), 4000 if counts[0] > 100 else 40_000
     actions = next_actions(env, make_agent("ttts", env, 0, beta=0.3), history, copies)
     assert_rate(np.bincount(actions, minlength=4), copies, expected)
@@ -49,7 +60,13 @@ def lucb_rival(family, totals, counts, round_number):
 
     def upper(mean, count):
         top = 1 - 1e-15 if family == "bernoulli" else 1e9
-        return mean if mean >= top else optimize.brentq(lambda x: count * oracle.divergence(family, mean, x) - level, mean + 1e-12, top)
+        return (
+            mean
+            if mean >= top
+            else optimize.brentq(
+                lambda x: count * oracle.divergence(family, mean, x) - level, mean + 1e-12, top
+            )
+        )
 
     uppers = np.array(list(map(upper, totals / counts, counts)))
     uppers[np.argmax(totals / counts)] = -np.inf
@@ -68,13 +85,24 @@ def test_each_choice_is_the_one_that_the_definition_gives(family, name):
         before = totals.copy(), counts.copy()
         totals[arm], counts[arm] = totals[arm] + outcome, counts[arm] + 1
         choice = puppet.tell(outcome)
-        if pulls < 40 or pulls % 3 or any(np.diff(np.sort(t / c))[-1] == 0 for t, c in (before, (totals, counts)) if c.all()):
+        if (
+            pulls < 40
+            or pulls % 3
+            or any(
+                np.diff(np.sort(t / c))[-1] == 0 for t, c in (before, (totals, counts)) if c.all()
+            )
+        ):
             continue
         if name in ("ttps", "ttvs"):
             merits = oracle.integrate(oracle.posteriors(family, totals, counts), name == "ttvs")
             assert merits[choice] >= np.sort(merits)[-2] * (1 - 1e-4)
         elif name == "track-and-stop":
-            arrears = pulls * complexity(totals / counts, family).allocation * (counts.min() >= pulls**0.5 - 2) - counts
+            arrears = (
+                pulls
+                * complexity(totals / counts, family).allocation
+                * (counts.min() >= pulls**0.5 - 2)
+                - counts
+            )
             assert arrears[choice] >= arrears.max() - 0.3
         elif name == "eb-tci":
             costs = oracle.evidence(family, totals / counts, counts) + np.log(counts)
@@ -112,9 +140,21 @@ FIGURES = {
 }
 
 
-@pytest.mark.parametrize(("name", "level", "episodes"), [("ttts", 0, 1500), *(slow(name, level, 600 if name == "thompson" else 4000) for name in FIGURES for level in range(3))])
+@pytest.mark.parametrize(
+    ("name", "level", "episodes"),
+    [
+        ("ttts", 0, 1500),
+        *(
+            slow(name, level, 600 if name == "thompson" else 4000)
+            for name in FIGURES
+            for level in range(3)
+        ),
+    ],
+)
 def test_russos_figures(name, level, episodes):
-    row = compare("BayesianBestArm", [name], episodes, means=RUSSO, delta=(0.05, 0.01, 0.001)[level]).summary.iloc[0]
+    row = compare(
+        "BayesianBestArm", [name], episodes, means=RUSSO, delta=(0.05, 0.01, 0.001)[level]
+    ).summary.iloc[0]
     assert_cost(row, *FIGURES[name][level])
 
 
@@ -132,11 +172,17 @@ def test_the_share_of_episodes_that_reach_the_budget():
     assert_near((costs == 500).mean(), 0.15, np.sqrt(0.15 * 0.85 / 3000), 0.003)
 
 
-@pytest.mark.parametrize("name", ["ttts", slow("ttps"), slow("ttvs"), slow("ttts:beta=0.2"), "ttts:beta=adaptive"])
+@pytest.mark.parametrize(
+    "name", ["ttts", slow("ttps"), slow("ttvs"), slow("ttts:beta=0.2"), "ttts:beta=adaptive"]
+)
 def test_the_posteriors_error_falls_at_the_optimal_rate(name):
     means, pulls = np.array([0.1, 0.25, 0.3, 0.5]), 6000
     hardness = complexity(means, beta=0.2 if "0.2" in name else 0.5)
-    rate, shares = (hardness.gamma, hardness.allocation) if "adaptive" in name else (hardness.gamma_beta, hardness.allocation_beta)
+    rate, shares = (
+        (hardness.gamma, hardness.allocation)
+        if "adaptive" in name
+        else (hardness.gamma_beta, hardness.allocation_beta)
+    )
     env, slopes, counts = make("BestArm", means=means, delta=1e-200), [], []
     agent = make_agent(name, env)
     for seed in range(30):
@@ -146,7 +192,11 @@ def test_the_posteriors_error_falls_at_the_optimal_rate(name):
             observation = env.step(agent.act(observation))[0]
             if step % pulls == 0:
                 evidence = env.state().evidence
-                logs.append(np.logaddexp.reduce(log_best_probabilities(evidence.totals, evidence.counts)[:-1]))
+                logs.append(
+                    np.logaddexp.reduce(
+                        log_best_probabilities(evidence.totals, evidence.counts)[:-1]
+                    )
+                )
         slopes.append((logs[0] - logs[1]) / pulls)
         counts.append(evidence.counts / (2 * pulls))
     assert_near(np.mean(slopes), rate, np.std(slopes) / np.sqrt(30))
@@ -154,10 +204,18 @@ def test_the_posteriors_error_falls_at_the_optimal_rate(name):
     np.testing.assert_allclose(np.mean(counts, 0), shares, atol=0.025)
 
 
-@pytest.mark.parametrize(("family", "names"), [*((family, ["eb-tci"]) for family in FAMILIES), *(slow(family, SAMPLING_RULES) for family in FAMILIES)])
+@pytest.mark.parametrize(
+    ("family", "names"),
+    [
+        *((family, ["eb-tci"]) for family in FAMILIES),
+        *(slow(family, SAMPLING_RULES) for family in FAMILIES),
+    ],
+)
 def test_best_arm_errs_at_most_delta_on_hard_instances(family, names):
     for means, delta in ((HARD[family], 0.1), (HARD[family][2:], 0.4)):
-        for _, row in compare("BestArm", names, 1000, means=means, family=family, delta=delta).summary.iterrows():
+        for _, row in compare(
+            "BestArm", names, 1000, means=means, family=family, delta=delta
+        ).summary.iterrows():
             assert_keeps_delta(row, delta, 1000)
 
 
@@ -166,7 +224,9 @@ def test_agents_that_stop_themselves_keep_delta_within_a_tolerance(family):
     low, *_, top = HARD[family]
     settings = {"means": [top, top, low, top], "tolerance": 0.9 * (top - low), "delta": 0.1}
     names = ["kl-lucb", "eb-tci", "ttts", "round-robin", "track-and-stop"]
-    for _, row in compare("BestArm", names, 300, family=family, stopping="agent", **settings).summary.iterrows():
+    for _, row in compare(
+        "BestArm", names, 300, family=family, stopping="agent", **settings
+    ).summary.iterrows():
         assert_keeps_delta(row, 0.1, 300)
 
 
@@ -182,11 +242,17 @@ def test_the_bayesian_problem_is_calibrated_on_its_prior(family):
     claimed, right, early = map(np.array, (claimed, right, early))
     assert claimed[early].min() > 0.8
     for group in (early, ~early):
-        assert_near(right[group].sum(), claimed[group].sum(), np.sqrt((claimed * (1 - claimed))[group].sum()))
+        assert_near(
+            right[group].sum(),
+            claimed[group].sum(),
+            np.sqrt((claimed * (1 - claimed))[group].sum()),
+        )
 
 
 def test_the_pool_of_aziz_et_al_finds_a_top_arm():
-    env = make_pool_env("truncated_beta(1, 1, high=0.95)", quantile=0.05, tolerance=0.048, delta=0.1)
+    env = make_pool_env(
+        "truncated_beta(1, 1, high=0.95)", quantile=0.05, tolerance=0.048, delta=0.1
+    )
     assert env.features.n_rows == 60
     agent = make_agent("kl-lucb", env)
     for seed in range(5):
@@ -198,4 +264,7 @@ def test_the_pool_of_aziz_et_al_finds_a_top_arm():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_agent_runs_on_a_thousand_arms(family):
     for name, limit in (("BestArm", {"max_steps": 1300}), ("BayesianBestArm", {"budget": 1300})):
-        assert (compare(name, agent_names(name), 1, n_arms=1000, family=family, **limit).episodes.steps > 5).all()
+        assert (
+            compare(name, agent_names(name), 1, n_arms=1000, family=family, **limit).episodes.steps
+            > 5
+        ).all()

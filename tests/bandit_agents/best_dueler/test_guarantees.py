@@ -20,7 +20,10 @@ def instance(n, epsilon, rivals):
     return 0.5 + leads
 
 
-@pytest.mark.parametrize(("name", "accuracy", "games"), [("grr", 0.9732, 220.29), ("mgrr", 0.9867, 260.50), ("mgrr:tight=true", 0.9734, 208.35)])
+@pytest.mark.parametrize(
+    ("name", "accuracy", "games"),
+    [("grr", 0.9732, 220.29), ("mgrr", 0.9867, 260.50), ("mgrr:tight=true", 0.9734, 208.35)],
+)
 def test_table_4_1(name, accuracy, games):
     row = compare("BestDueler", [name], 200_000, **TABLE_4_1).summary.iloc[0]
     assert_cost(row, games)
@@ -29,7 +32,9 @@ def test_table_4_1(name, accuracy, games):
 
 @pytest.mark.parametrize(("n", "most", "episodes"), [(8, 120, 100_000), (64, 1130, 10_000)])
 def test_betting_needs_far_fewer_games_at_the_same_guarantee(n, most, episodes):
-    row = compare("BestDueler", ["betting"], episodes, strengths=[1] * (n - 1) + [2]).summary.iloc[0]
+    row = compare("BestDueler", ["betting"], episodes, strengths=[1] * (n - 1) + [2]).summary.iloc[
+        0
+    ]
     assert row.interval[1] <= most
     assert_keeps_delta(row, 0.05, episodes)
 
@@ -37,7 +42,13 @@ def test_betting_needs_far_fewer_games_at_the_same_guarantee(n, most, episodes):
 @pytest.mark.parametrize("rivals", ["equal", "ordered", "steep", "cyclic"])
 @pytest.mark.parametrize(
     ("n", "epsilon", "delta", "episodes"),
-    [(2, 0.2, 0.05, 20_000), (5, 0.25, 0.2, 20_000), (16, 0.3, 0.02, 10_000), slow(7, 0.1, 0.05, 200_000), slow(33, 1 / 6, 0.01, 100_000)],
+    [
+        (2, 0.2, 0.05, 20_000),
+        (5, 0.25, 0.2, 20_000),
+        (16, 0.3, 0.02, 10_000),
+        slow(7, 0.1, 0.05, 200_000),
+        slow(33, 1 / 6, 0.01, 100_000),
+    ],
 )
 def test_the_error_stays_within_delta_at_the_least_margin(n, epsilon, delta, episodes, rivals):
     env = make("BestDueler", preferences=instance(n, epsilon, rivals), epsilon=epsilon, delta=delta)

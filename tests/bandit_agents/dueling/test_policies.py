@@ -24,7 +24,10 @@ def script(name, outcomes, n=3, **options):
     env, letters = make("CondorcetDuel", n_arms=n), {}
     puppet = Puppet(env, make_agent(name, env, 0, **options))
     actions = [puppet.action, *(puppet.tell(int(outcome)) for outcome in outcomes)]
-    return " ".join("".join(letters.setdefault(arm, "abcd"[len(letters) % 4]) for arm in divmod(action, n)) for action in actions)
+    return " ".join(
+        "".join(letters.setdefault(arm, "abcd"[len(letters) % 4]) for arm in divmod(action, n))
+        for action in actions
+    )
 
 
 def test_beat_the_winner_by_hand():
@@ -47,20 +50,35 @@ def test_winner_stays_by_hand():
 @pytest.mark.parametrize("name", textbook.POLICIES)
 @pytest.mark.parametrize("episodes", [120, slow(1500)])
 def test_duels_are_distributed_as_under_the_textbook_policy(name, episodes):
-    matrix, horizon = np.array([[0.5, 0.8, 0.7, 0.9], [0.2, 0.5, 0.3, 0.9], [0.3, 0.7, 0.5, 0.4], [0.1, 0.1, 0.6, 0.5]]), 120
+    matrix, horizon = (
+        np.array(
+            [[0.5, 0.8, 0.7, 0.9], [0.2, 0.5, 0.3, 0.9], [0.3, 0.7, 0.5, 0.4], [0.1, 0.1, 0.6, 0.5]]
+        ),
+        120,
+    )
     rng, theirs = np.random.default_rng(0), np.zeros((episodes, 4, 4))
     for played in theirs:
         wins = np.zeros((4, 4))
-        for _, (first, second) in zip(range(horizon), textbook.POLICIES[name](wins, rng), strict=False):
+        for _, (first, second) in zip(
+            range(horizon), textbook.POLICIES[name](wins, rng), strict=False
+        ):
             played[first, second] += 1
-            wins[(first, second) if rng.random() < matrix[first, second] else (second, first)] += first != second
+            wins[(first, second) if rng.random() < matrix[first, second] else (second, first)] += (
+                first != second
+            )
     envs = gym.make_vec(full_id("CondorcetDuel"), 5000, preferences=matrix, horizon=horizon)
-    agent, observations, ours = make_agent(name, envs, 0), envs.reset(seed=0)[0], np.zeros((5000, 16))
+    agent, observations, ours = (
+        make_agent(name, envs, 0),
+        envs.reset(seed=0)[0],
+        np.zeros((5000, 16)),
+    )
     for _ in range(horizon):
         actions = agent.predict(observations)[0]
         ours[np.arange(5000), actions] += 1
         observations = envs.step(actions)[0]
-    ours, theirs = (counts + counts.transpose(0, 2, 1) for counts in (ours.reshape(-1, 4, 4), theirs))
+    ours, theirs = (
+        counts + counts.transpose(0, 2, 1) for counts in (ours.reshape(-1, 4, 4), theirs)
+    )
     spread = np.maximum(ours.std(0), theirs.std(0))
     assert_near(ours.mean(0), theirs.mean(0), spread / np.sqrt(episodes), spread / np.sqrt(5000))
 
@@ -75,7 +93,9 @@ def test_lazy_sampling_keeps_the_distribution_of_one_choice(name):
     with pytest.MonkeyPatch.context() as patch:
         fixed = textbook.bounds(wins, len(history) + 1)
         patch.setattr(textbook, "bounds", lambda *_: fixed)
-        theirs = np.bincount([np.ravel_multi_index(next(policy), (4, 4)) for _ in range(8000)], minlength=16)
+        theirs = np.bincount(
+            [np.ravel_multi_index(next(policy), (4, 4)) for _ in range(8000)], minlength=16
+        )
     seen = ours + theirs > 0
     assert stats.chi2_contingency([ours[seen], theirs[seen]]).pvalue > 1e-4
 
@@ -116,8 +136,21 @@ def test_the_figures_for_five_bradley_terry_arms():
 
 @pytest.mark.parametrize("episodes", [200, slow(3000)])
 def test_the_arxiv_rankers_regrets(episodes):
-    expected = {"rucb": (397, 3), "rcs": (248, 4), "rmed1": (197, 2), "dts": (95, 3), "dts+": (96, 3)}
-    summary = compare("CondorcetDuel", list(expected), episodes, preferences=arxiv(), regret="average", horizon=10_000).summary
+    expected = {
+        "rucb": (397, 3),
+        "rcs": (248, 4),
+        "rmed1": (197, 2),
+        "dts": (95, 3),
+        "dts+": (96, 3),
+    }
+    summary = compare(
+        "CondorcetDuel",
+        list(expected),
+        episodes,
+        preferences=arxiv(),
+        regret="average",
+        horizon=10_000,
+    ).summary
     for name, reference in expected.items():
         assert_cost(summary.loc[name], *reference)
 
@@ -126,7 +159,11 @@ def test_the_arxiv_rankers_regrets(episodes):
     ("settings", "episodes", "expected"),
     [
         ({"n_arms": 100, "horizon": 10**5}, 400, [(79_026, 230), (5655, 148), (19_703, 448)]),
-        slow({"n_arms": 1000, "horizon": 10**6, "margin": 0.05}, 400, [(336e3, 14e3), (34.2e3, 2.8e3), (523e3, 21e3)]),
+        slow(
+            {"n_arms": 1000, "horizon": 10**6, "margin": 0.05},
+            400,
+            [(336e3, 14e3), (34.2e3, 2.8e3), (523e3, 21e3)],
+        ),
     ],
 )
 def test_the_thesis_weak_regrets(settings, episodes, expected):
@@ -139,15 +176,23 @@ def test_the_thesis_weak_regrets(settings, episodes, expected):
 def test_both_regret_bounds_hold(n, p):
     matrix = np.full((n, n), 0.5)
     matrix[0, 1:], matrix[1:, 0] = p, 1 - p
-    summary = compare("CondorcetDuel", ["btw", "ws-w"], 300, preferences=matrix, horizon=50_000).summary
+    summary = compare(
+        "CondorcetDuel", ["btw", "ws-w"], 300, preferences=matrix, horizon=50_000
+    ).summary
     a = 2 * p - 1
     k = 1 / (1 - np.exp(-a * a))
-    assert summary.interval["btw"][1] <= (n - 2) ** 2 + np.exp(-a * a) * (2 * k**3 + (2 * n - 5) * k**2)
+    assert summary.interval["btw"][1] <= (n - 2) ** 2 + np.exp(-a * a) * (
+        2 * k**3 + (2 * n - 5) * k**2
+    )
     assert summary.interval["ws-w"][1] <= 2 * p * p * n * (n - 1) / a**2
 
 
 @pytest.mark.slow
 def test_every_policy_runs_at_the_largest_sizes():
     for name in agent_names("CondorcetDuel"):
-        assert compare("CondorcetDuel", [name], 1, n_arms=1000, horizon=2000).episodes.steps[0] == 2000
-        assert compare("CondorcetDuel", [name], 1, n_arms=2, horizon=10**7).episodes.steps[0] == 10**7
+        assert (
+            compare("CondorcetDuel", [name], 1, n_arms=1000, horizon=2000).episodes.steps[0] == 2000
+        )
+        assert (
+            compare("CondorcetDuel", [name], 1, n_arms=2, horizon=10**7).episodes.steps[0] == 10**7
+        )

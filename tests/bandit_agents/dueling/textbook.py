@@ -60,7 +60,11 @@ def rucb(wins, rng):
         upper = bounds(wins, t)[0]
         candidates = set(np.flatnonzero((upper >= 0.5).all(1)))
         favourite = candidates if len(candidates) == 1 else favourite & candidates
-        pool = favourite if favourite and (candidates == favourite or rng.random() < 0.5) else candidates - favourite
+        pool = (
+            favourite
+            if favourite and (candidates == favourite or rng.random() < 0.5)
+            else candidates - favourite
+        )
         champion = rng.choice(sorted(pool) or len(wins))
         yield champion, best(upper[:, champion], rng)
 
@@ -84,7 +88,10 @@ def dts(wins, rng, plus=False):
             costs = (regrets / np.where(drawn == 0.5, np.inf, divergence(drawn))).sum(1)
             merits = np.where(merits == merits.max(), -costs, -np.inf)
         champion = best(merits, rng)
-        yield champion, np.where(lower[:, champion] <= 0.5, sample(wins, rng)[:, champion], -1).argmax()
+        yield (
+            champion,
+            np.where(lower[:, champion] <= 0.5, sample(wins, rng)[:, champion], -1).argmax(),
+        )
 
 
 def rmed1(wins, rng):
@@ -107,8 +114,18 @@ def rmed1(wins, rng):
             yield arm, leader if meets_leader else best(-rates[arm], rng)
             t, divergences = t + 1, standing()[1]
             plausible = np.flatnonzero(divergences - divergences.min() <= np.log(t) + 0.3 * n**1.01)
-            upcoming += [other for other in plausible if other not in upcoming + current[place + 1 :]]
+            upcoming += [
+                other for other in plausible if other not in upcoming + current[place + 1 :]
+            ]
         current = upcoming
 
 
-POLICIES = {"ws-w": ws_w, "mbtw": mbtw, "rucb": rucb, "rcs": rcs, "dts": dts, "dts+": lambda *args: dts(*args, plus=True), "rmed1": rmed1}
+POLICIES = {
+    "ws-w": ws_w,
+    "mbtw": mbtw,
+    "rucb": rucb,
+    "rcs": rcs,
+    "dts": dts,
+    "dts+": lambda *args: dts(*args, plus=True),
+    "rmed1": rmed1,
+}

@@ -34,11 +34,17 @@ def value(thresholds, env=ENV):
     ],
 )
 def test_the_thesis_tables(name, values):
-    assert [make_agent(name, ENV, n=n).expected_plays for n in range(len(values))] == pytest.approx(values, abs=6e-5)
+    assert [make_agent(name, ENV, n=n).expected_plays for n in range(len(values))] == pytest.approx(
+        values, abs=6e-5
+    )
 
 
 def test_the_known_thresholds():
-    assert [make_agent("n-failure", ENV, n=n).thresholds for n in (2, 3, 4)] == [(23, 55), (22, 51, 83), (21, 50, 79, 111)]
+    assert [make_agent("n-failure", ENV, n=n).thresholds for n in (2, 3, 4)] == [
+        (23, 55),
+        (22, 51, 83),
+        (21, 50, 79, 111),
+    ]
     assert make_agent("improved-n-failure", ENV).thresholds == (23, 54, 83, 111)
     assert make_agent("optimal", ENV).thresholds[:8] == (21, 48, 75, 102, 128, 153, 178, 203)
     assert value([]) == pytest.approx(59 * sum(1 / n for n in range(1, 59)), rel=1e-12)
@@ -46,7 +52,14 @@ def test_the_known_thresholds():
 
 @pytest.mark.parametrize(
     ("settings", "optimum"),
-    [({}, 232.386030), ({"alpha": 0.01}, 1501.957816), (PRIORS[1], 75.887142), (PRIORS[0], 178.115088), ({"prior": "beta(60, 1)"}, 0), (PRIORS[4], 10)],
+    [
+        ({}, 232.386030),
+        ({"alpha": 0.01}, 1501.957816),
+        (PRIORS[1], 75.887142),
+        (PRIORS[0], 178.115088),
+        ({"prior": "beta(60, 1)"}, 0),
+        (PRIORS[4], 10),
+    ],
 )
 def test_the_bounds_meet_at_the_optimum(settings, optimum):
     solved = solve_reservoir(**settings)
@@ -56,7 +69,12 @@ def test_the_bounds_meet_at_the_optimum(settings, optimum):
 
 @pytest.mark.parametrize(
     ("b", "alpha", "beta", "lookahead", "optimal"),
-    [(1, 0.107, 0.05, 330.59, 329.9296), (1, 0.1431, 0.1, 111.93, 111.9040), (2, 0.2723, 0.05, 120.52, 119.7241), (2, 0.2723, 0.1, 95.54, 95.0505)],
+    [
+        (1, 0.107, 0.05, 330.59, 329.9296),
+        (1, 0.1431, 0.1, 111.93, 111.9040),
+        (2, 0.2723, 0.05, 120.52, 119.7241),
+        (2, 0.2723, 0.1, 95.54, 95.0505),
+    ],
 )
 def test_table_3_4(b, alpha, beta, lookahead, optimal):
     env = make("Reservoir", alpha=alpha, beta=beta, prior=truncated_beta(1, b, high=0.95))
@@ -80,7 +98,9 @@ def by_enumeration(thresholds, means, weights, accept_at):
         keeps = failures < len(thresholds) and successes >= thresholds[failures]
         return total + (1 - mean) * follow(mean, successes, failures + 1) if keeps else total
 
-    plays, chance = sum(weight * follow(mean, 0, 0) for mean, weight in zip(means, weights, strict=True))
+    plays, chance = sum(
+        weight * follow(mean, 0, 0) for mean, weight in zip(means, weights, strict=True)
+    )
     return plays / chance
 
 
@@ -98,16 +118,28 @@ def test_values_and_the_best_policy_match_exhaustive_search():
 def test_lemma_16_the_value_is_unimodal_in_each_threshold(thresholds, data):
     place = data.draw(st.integers(0, len(thresholds) - 1))
     padded = [0, *thresholds, 91]
-    values = [value([*thresholds[:place], m, *thresholds[place + 1 :]]) for m in range(padded[place], padded[place + 2])]
+    values = [
+        value([*thresholds[:place], m, *thresholds[place + 1 :]])
+        for m in range(padded[place], padded[place + 2])
+    ]
     changes = np.diff(values)
     signs = np.sign(changes[abs(changes) > 1e-9])
     assert (np.diff(signs) >= 0).all()
 
 
-@given(st.floats(0.05, 0.4), st.floats(0.01, 0.3), st.floats(0.5, 2), st.floats(0.8, 2), st.integers(0, 3))
+@given(
+    st.floats(0.05, 0.4),
+    st.floats(0.01, 0.3),
+    st.floats(0.5, 2),
+    st.floats(0.8, 2),
+    st.integers(0, 3),
+)
 def test_lemma_20_looking_ahead_never_hurts(alpha, beta, a, b, n):
     env = make("Reservoir", alpha=alpha, beta=beta / 2, prior=stats.beta(a, b))
-    plays = [make_agent(name, env, n=n).expected_plays for name in ("improved-n-failure", "n-failure", "one-chance", "lookahead")]
+    plays = [
+        make_agent(name, env, n=n).expected_plays
+        for name in ("improved-n-failure", "n-failure", "one-chance", "lookahead")
+    ]
     assert (np.diff([*plays, make_agent("optimal", env).expected_plays]) <= 1e-8 * plays[0]).all()
 
 

@@ -21,7 +21,9 @@ def integrate(law, as_values=False):
     x = (edges[:-1, None] + np.diff(edges)[:, None] * (nodes + 1) / 2).reshape(-1, 1)
     weights = (np.diff(edges)[:, None] * weights / 2).ravel()
     below, own = law.cdf(x), law.sf(x) if as_values else law.pdf(x)
-    return np.array([weights @ (own[:, i] * np.delete(below, i, 1).prod(1)) for i in range(below.shape[1])])
+    return np.array(
+        [weights @ (own[:, i] * np.delete(below, i, 1).prod(1)) for i in range(below.shape[1])]
+    )
 
 
 def divergence(family, mean, other):
@@ -37,7 +39,9 @@ def evidence(family, means, counts):
     """Z_j against the best mean, which itself gets infinity."""
     best = np.argmax(means)
     pooled = (counts[best] * means[best] + counts * means) / (counts[best] + counts)
-    z = counts[best] * divergence(family, means[best], pooled) + counts * divergence(family, means, pooled)
+    z = counts[best] * divergence(family, means[best], pooled) + counts * divergence(
+        family, means, pooled
+    )
     z[best] = np.inf
     return z
 

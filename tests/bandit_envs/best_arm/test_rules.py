@@ -19,7 +19,11 @@ def threshold(family, kind, t, n, delta):
         return optimize.brentq(lambda u: u - np.log(u) - x, 1, 1e3)
 
     x = (invert(1 + np.log((n - 1) / delta) / 2) + np.log(np.pi**2 / 3)) / 2
-    g = invert(x) * np.exp(1 / invert(x)) if invert(x) >= 1 / np.log(1.5) else 1.5 * (x - np.log(np.log(1.5)))
+    g = (
+        invert(x) * np.exp(1 / invert(x))
+        if invert(x) >= 1 / np.log(1.5)
+        else 1.5 * (x - np.log(np.log(1.5)))
+    )
     return 6 * np.log(np.log(t / 2) + 1) + 4 * g
 
 
@@ -37,7 +41,9 @@ def test_the_env_stops_exactly_when_a_direct_test_does(family, kind):
             totals[arm] += outcome
             counts[arm] += 1
             least = oracle.evidence(family, totals / counts, counts).min() if counts.all() else -1
-            assert terminated == (counts.all() and least > threshold(family, kind, counts.sum(), 3, 0.1))
+            assert terminated == (
+                counts.all() and least > threshold(family, kind, counts.sum(), 3, 0.1)
+            )
         assert info["answer"] == np.argmax(totals / counts)
 
 

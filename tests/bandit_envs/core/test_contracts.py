@@ -63,7 +63,10 @@ def test_native_batch_equals_sync_vector_env(name, mode, limit):
         endings += ended.sum()
         if ended.any() and (mode is AutoresetMode.DISABLED or step % 3 == 0):
             options, seed = {"reset_mask": ended}, step if step % 2 else None
-            same(native.reset(seed=seed, options=options), sync.reset(seed=seed, options=dict(options)))
+            same(
+                native.reset(seed=seed, options=options),
+                sync.reset(seed=seed, options=dict(options)),
+            )
             assert "reset_mask" in options
     assert endings > 20
     seeds = [4, None, 2**70, 4, 0]
@@ -86,7 +89,9 @@ def test_sb3_batch_equals_dummy_vec_env(name, limit):
 
 @every_id
 def test_async_vector_env_equals_the_native_batch(name):
-    native, forked = (gym.make_vec(full_id(name), 2, mode, **BRIEF[name]) for mode in (None, "async"))
+    native, forked = (
+        gym.make_vec(full_id(name), 2, mode, **BRIEF[name]) for mode in (None, "async")
+    )
     same(native.reset(seed=1), forked.reset(seed=1))
     for actions in actions_for(native, 2):
         same(native.step(actions), forked.step(actions))
@@ -184,12 +189,22 @@ def test_bad_calls_are_refused_and_change_nothing(name):
 
 @every_id
 def test_bad_batches_are_refused_and_change_nothing(name):
-    envs, twin = (gym.make_vec(full_id(name), 2, autoreset_mode="Disabled", **BRIEF[name]) for _ in "ab")
+    envs, twin = (
+        gym.make_vec(full_id(name), 2, autoreset_mode="Disabled", **BRIEF[name]) for _ in "ab"
+    )
     with pytest.raises(ResetNeeded):
         envs.step([0, 0])
     envs.reset(seed=0)
     twin.reset(seed=0)
-    for actions in ([0, -1], [0, envs.single_action_space.n], [0, 0.5], [0, np.nan], [0], [[0, 0]], 0):
+    for actions in (
+        [0, -1],
+        [0, envs.single_action_space.n],
+        [0, 0.5],
+        [0, np.nan],
+        [0],
+        [[0, 0]],
+        0,
+    ):
         with pytest.raises(InputError, match="ction"):
             envs.step(actions)
     same(envs.step(np.array([1, 9, 1])[::2]), twin.step(np.ones(2, np.uint8)))
@@ -209,7 +224,9 @@ def test_gymnasiums_statistics_and_normalising_wrappers_work(name):
     env = gym.wrappers.RecordEpisodeStatistics(make(name, **BRIEF[name]))
     env = gym.wrappers.NormalizeReward(gym.wrappers.NormalizeObservation(env))
     env.reset(seed=0)
-    lengths = [step[4]["episode"]["l"] for step in trajectory(env) if len(step) == 5 and any(step[2:4])]
+    lengths = [
+        step[4]["episode"]["l"] for step in trajectory(env) if len(step) == 5 and any(step[2:4])
+    ]
     assert 30 < sum(lengths) <= 60
     wrappers = gym.wrappers.vector
     envs = wrappers.RecordEpisodeStatistics(gym.make_vec(full_id(name), 3, **BRIEF[name]))
@@ -246,7 +263,9 @@ def test_batches_render_and_videos_record(tmp_path):
     sb3 = make_sb3_vec_env("CondorcetDuel", 2, render_mode="rgb_array")
     sb3.reset()
     assert sb3.render().shape == (1080, 960, 3)
-    env = gym.wrappers.RecordVideo(make("CondorcetDuel", horizon=3, render_mode="rgb_array"), str(tmp_path / "v"))
+    env = gym.wrappers.RecordVideo(
+        make("CondorcetDuel", horizon=3, render_mode="rgb_array"), str(tmp_path / "v")
+    )
     env.reset(seed=0)
     trajectory(env, 3)
     env.close()

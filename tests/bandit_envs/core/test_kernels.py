@@ -46,7 +46,11 @@ def test_copies_are_independent_and_survive_pickling():
     assert batch.field("inner.count").tolist() == [2, 0, 4]
     assert twin.field("inner.seen")[:, 1, 2].tolist() == [7, 0, 21]
     state = twin.snapshot(2)
-    assert (state.flag, state.inner.label, batch.template.inner.count) == (True, "stays in Python", 0)
+    assert (state.flag, state.inner.label, batch.template.inner.count) == (
+        True,
+        "stays in Python",
+        0,
+    )
 
 
 def test_a_fraction_is_never_cut_to_fit_a_whole_field():
@@ -124,7 +128,12 @@ def test_processes_that_start_together_on_a_cold_cache_agree(tmp_path):
     )
     orders = [["btw", "mbtw", "ws-w"], ["ws-w", "btw", "mbtw"], ["mbtw", "ws-w", "btw"]] * 2
     cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    racers = [subprocess.Popen([sys.executable, "-c", code, *order], env=cold, stdout=subprocess.PIPE, text=True) for order in orders]
+    racers = [
+        subprocess.Popen(
+            [sys.executable, "-c", code, *order], env=cold, stdout=subprocess.PIPE, text=True
+        )
+        for order in orders
+    ]
     outputs = {racer.communicate()[0] for racer in racers}
     again = python(code, *orders[0], NUMBA_CACHE_DIR=tmp_path)
     assert outputs == {again.stdout} == {python(code, *orders[0]).stdout}

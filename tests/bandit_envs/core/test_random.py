@@ -43,7 +43,9 @@ def draws(kind, a=0.0, b=0.0, count=400_000, key=(1, 2, 0)):
 
 def test_the_generator_is_numpys_sfc64_bit_for_bit():
     generator, stream, out = np.random.SFC64(7), Batch(Stream()), np.empty(1000)
-    for name, word in zip(("a", "b", "c", "counter"), generator.state["state"]["state"], strict=True):
+    for name, word in zip(
+        ("a", "b", "c", "counter"), generator.state["state"]["state"], strict=True
+    ):
         stream.field(name)[:] = word
     call(fill, stream, 0, 0.0, 0.0, out)
     assert out.tolist() == np.random.Generator(generator).random(1000).tolist()
@@ -109,7 +111,13 @@ def test_any_continuous_prior_can_be_drawn_from(prior):
 
 
 def test_spellings_of_a_prior_agree_and_never_run_as_code():
-    forms = ["Beta(1, 2)", "beta(a=1, b=2)", ["beta", 1, 2], {"name": "beta", "a": 1, "b": 2}, stats.beta(1, 2)]
+    forms = [
+        "Beta(1, 2)",
+        "beta(a=1, b=2)",
+        ["beta", 1, 2],
+        {"name": "beta", "a": 1, "b": 2},
+        stats.beta(1, 2),
+    ]
     assert {as_distribution(spelling(as_distribution(form))).cdf(0.5) for form in forms} == {0.75}
     for wrong in ("beta(1)", "beta(-1, 2)", "nonsense", "beta(len('a'), 2)", 3, "ttest_ind(1)"):
         with pytest.raises(InputError, match="prior"):
@@ -122,11 +130,18 @@ sizes = st.floats(-2, 6).map(lambda power: 10**power)
 @given(sizes, sizes, st.floats(-8, 8))
 def test_tail_probabilities_match_scipys(a, b, z):
     odds = np.log(a / b) + z * min(np.sqrt(1 / a + 1 / b), 1)
-    expected = reference.betainc(a, b, reference.expit(odds)), reference.betainc(b, a, reference.expit(-odds))
+    expected = (
+        reference.betainc(a, b, reference.expit(odds)),
+        reference.betainc(b, a, reference.expit(-odds)),
+    )
     np.testing.assert_allclose(np.exp(special.log_beta_tails(a, b, odds)), expected, 1e-6, 1e-290)
     x = a * np.exp(z * min(a**-0.5, 0.5))
     expected = reference.gammainc(a, x), reference.gammaincc(a, x)
-    np.testing.assert_allclose(np.exp(special.log_gamma_tails(a, np.log(x))), expected, 1e-6, 1e-290)
-    np.testing.assert_allclose(special.log_normal_tails(z * 9), reference.log_ndtr([z * 9, -z * 9]), 1e-9, 1e-300)
+    np.testing.assert_allclose(
+        np.exp(special.log_gamma_tails(a, np.log(x))), expected, 1e-6, 1e-290
+    )
+    np.testing.assert_allclose(
+        special.log_normal_tails(z * 9), reference.log_ndtr([z * 9, -z * 9]), 1e-9, 1e-300
+    )
     assert special.log_gamma(a) == pytest.approx(reference.gammaln(a), 1e-11, 1e-11)
     assert special.simd_exp(80 * z) == pytest.approx(np.exp(80 * z), 1e-12, 0)

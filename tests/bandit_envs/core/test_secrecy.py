@@ -11,8 +11,16 @@ SURE = [[0.5, 1, 0.1], [0, 0.5, 0.1], [0.9, 0.9, 0.5]]
 OTHER = [[0.5, 1, 0.8], [0, 0.5, 0.4], [0.2, 0.6, 0.5]]
 #: Instances with different best arms, and actions whose outcomes are certain and alike in both.
 TWINS = {
-    "CondorcetDuel": ({"preferences": SURE}, {"preferences": OTHER}, {"delay_reward": True, "pairwise": True}),
-    "BradleyTerryDuel": ({"strengths": [1, 1e-99, 3]}, {"strengths": [1, 1e-99, 0.2]}, {"delay_reward": True}),
+    "CondorcetDuel": (
+        {"preferences": SURE},
+        {"preferences": OTHER},
+        {"delay_reward": True, "pairwise": True},
+    ),
+    "BradleyTerryDuel": (
+        {"strengths": [1, 1e-99, 3]},
+        {"strengths": [1, 1e-99, 0.2]},
+        {"delay_reward": True},
+    ),
     "BestDueler": ({"preferences": SURE}, {"preferences": OTHER}, {"epsilon": 0.2}),
     "BestArm": ({"means": [0.2, 0, 0.9]}, {"means": [0.51, 0, 0.5]}, {}),
     "BayesianBestArm": ({"means": [0.2, 0, 0.9]}, {"means": [0.51, 0, 0.5]}, {}),
@@ -37,7 +45,9 @@ def test_equal_histories_look_equal_on_different_instances(name):
 def test_agents_take_nothing_from_the_instance(name):
     *instances, settings = TWINS[name]
     for agent in agent_names(name):
-        memories = [make_agent(agent, make(name, **own, **settings), 0).memory() for own in instances]
+        memories = [
+            make_agent(agent, make(name, **own, **settings), 0).memory() for own in instances
+        ]
         assert memories[0]._buffer.tobytes() == memories[1]._buffer.tobytes(), agent
 
 
@@ -53,7 +63,10 @@ def test_observations_of_drawn_instances_are_functions_of_the_history(name):
                 break
             history += (env.unwrapped.last_step(observation),)
             repeats += history in by_history
-            assert by_history.setdefault(history, (observation.tolist(), info)) == (observation.tolist(), info)
+            assert by_history.setdefault(history, (observation.tolist(), info)) == (
+                observation.tolist(),
+                info,
+            )
     assert repeats > 300
 
 

@@ -33,21 +33,33 @@ def true_matrix(env):
 )
 def test_each_regret_by_hand_and_delayed(regret, costs):
     for delayed in (False, True):
-        env = make("CondorcetDuel", preferences=MATRIX, regret=regret, horizon=9, delay_reward=delayed)
+        env = make(
+            "CondorcetDuel", preferences=MATRIX, regret=regret, horizon=9, delay_reward=delayed
+        )
         env.reset(seed=0)
         steps = [env.step(action) for action in range(9)]
-        assert [-step[1] for step in steps] == pytest.approx([0] * 8 + [sum(costs)] if delayed else costs)
+        assert [-step[1] for step in steps] == pytest.approx(
+            [0] * 8 + [sum(costs)] if delayed else costs
+        )
         assert steps[-1][2:] == (True, False, {"cost": pytest.approx(sum(costs)), "best_arm": 1})
 
 
 def test_duels_follow_the_instance_and_are_counted():
-    for env, chance in ((make("CondorcetDuel", preferences=MATRIX, horizon=10**7, pairwise=True), 0.6), (make("BradleyTerryDuel", strengths=[1, 9, 3], horizon=10**7, pairwise=True), 0.25)):
+    for env, chance in (
+        (make("CondorcetDuel", preferences=MATRIX, horizon=10**7, pairwise=True), 0.6),
+        (make("BradleyTerryDuel", strengths=[1, 9, 3], horizon=10**7, pairwise=True), 0.25),
+    ):
         env.reset(seed=0)
         wins = sum(env.step(2)[0][-1] for _ in range(20_000))
         observation = env.step(4)[0]  # arm 1 against itself counts for nothing
         assert_rate(wins, 20_000, chance)
-        for feature, counts in {"log_wins": [wins, 0, 20_000 - wins], "log_wins_over_2": [wins, 0, 0]}.items():
-            np.testing.assert_allclose(env.features.read(observation, feature), np.log1p(counts) / 10, 1e-6)
+        for feature, counts in {
+            "log_wins": [wins, 0, 20_000 - wins],
+            "log_wins_over_2": [wins, 0, 0],
+        }.items():
+            np.testing.assert_allclose(
+                env.features.read(observation, feature), np.log1p(counts) / 10, 1e-6
+            )
 
 
 def test_drawn_matrices_follow_the_thesis():
@@ -80,7 +92,9 @@ def test_drawn_strengths_follow_their_prior(prior, law):
 
 
 def test_counts_stay_right_past_float32():
-    env = make("CondorcetDuel", preferences=[[0.5, 1], [0, 0.5]], regret="strong", horizon=2**24 + 3)
+    env = make(
+        "CondorcetDuel", preferences=[[0.5, 1], [0, 0.5]], regret="strong", horizon=2**24 + 3
+    )
     env.reset(seed=0)
     for field in ("steps", "cost", "record.wins"):
         env.batch.field(field)[:] = 2**24
@@ -89,7 +103,12 @@ def test_counts_stay_right_past_float32():
 
 def test_every_kind_of_table_works_and_is_left_unchanged():
     frame = pd.DataFrame(MATRIX, list("abc"), list("abc"))
-    for given in (MATRIX.tolist(), MATRIX.astype(np.float32), MATRIX.astype(np.float16), frame[list("cab")]):
+    for given in (
+        MATRIX.tolist(),
+        MATRIX.astype(np.float32),
+        MATRIX.astype(np.float16),
+        frame[list("cab")],
+    ):
         before = np.array(given)
         env = make("CondorcetDuel", preferences=given)
         env.reset(seed=0)
@@ -105,7 +124,12 @@ def test_the_best_dueler_pays_for_a_wrong_answer_or_none():
     for action, reward, answer in ((10, 0, 1), (9, -50, 0), (12, -50, -1)):
         env.reset(seed=0)
         assert env.step(1)[1] == -1
-        assert env.step(action)[1:] == (reward, True, False, {"cost": 1, "best_arm": 1, "answer": answer, "correct": answer == 1})
+        assert env.step(action)[1:] == (
+            reward,
+            True,
+            False,
+            {"cost": 1, "best_arm": 1, "answer": answer, "correct": answer == 1},
+        )
 
 
 @pytest.mark.parametrize("epsilon", [0.05, 1 / 6, 0.4])
@@ -122,12 +146,35 @@ def test_drawn_best_dueler_instances_respect_epsilon(epsilon):
     [
         ("CondorcetDuel", {"preferences": MATRIX[:2]}, "square"),
         ("CondorcetDuel", {"preferences": [[0.5, 0.6], [0.4]]}, "square table"),
-        ("CondorcetDuel", {"preferences": [[0.5, np.nan], [0.4, 0.5]]}, r"preferences\[0, 1\].* is nan"),
-        ("CondorcetDuel", {"preferences": [[0.5, 1.2], [-0.2, 0.5]]}, r"\[0, 1\].*not a probability"),
+        (
+            "CondorcetDuel",
+            {"preferences": [[0.5, np.nan], [0.4, 0.5]]},
+            r"preferences\[0, 1\].* is nan",
+        ),
+        (
+            "CondorcetDuel",
+            {"preferences": [[0.5, 1.2], [-0.2, 0.5]]},
+            r"\[0, 1\].*not a probability",
+        ),
         ("CondorcetDuel", {"preferences": [[0.5, 0.7], [0.4, 0.5]]}, "must sum to 1"),
-        ("CondorcetDuel", {"preferences": [[0.5, 0.5], [0.5, 0.5]], "arm_names": ["x", "y"]}, "'y', which ties with arm 'x'"),
-        ("CondorcetDuel", {"preferences": [[0.5, 0.6, 0.4], [0.4, 0.5, 0.6], [0.6, 0.4, 0.5]]}, "lack a Condorcet winner"),
-        ("CondorcetDuel", {"preferences": [[0.5, 0.6, 0.6], [0.4, 0.5, 0.5], [0.4, 0.5, 0.5]], "regret": "top_two"}, "clear second"),
+        (
+            "CondorcetDuel",
+            {"preferences": [[0.5, 0.5], [0.5, 0.5]], "arm_names": ["x", "y"]},
+            "'y', which ties with arm 'x'",
+        ),
+        (
+            "CondorcetDuel",
+            {"preferences": [[0.5, 0.6, 0.4], [0.4, 0.5, 0.6], [0.6, 0.4, 0.5]]},
+            "lack a Condorcet winner",
+        ),
+        (
+            "CondorcetDuel",
+            {
+                "preferences": [[0.5, 0.6, 0.6], [0.4, 0.5, 0.5], [0.4, 0.5, 0.5]],
+                "regret": "top_two",
+            },
+            "clear second",
+        ),
         ("CondorcetDuel", {"preferences": MATRIX, "n_arms": 4}, "has 3 arms"),
         ("CondorcetDuel", {"preferences": MATRIX, "margin": 0.1}, "margin cannot be set"),
         ("CondorcetDuel", {"n_arms": 1}, "at least 2"),

@@ -17,16 +17,24 @@ def test_the_default_acceptance_thresholds():
 def test_thresholds_are_where_scipys_posterior_crosses_beta(alpha, beta, a, b):
     needed, failures = belief_for(alpha, beta, stats.beta(a, b)).accept_at, np.arange(1024)
     assert (stats.beta.cdf(1 - alpha, a + needed, b + failures) <= beta * (1 + 1e-7)).all()
-    assert ((stats.beta.cdf(1 - alpha, a + needed - 1, b + failures) > beta * (1 - 1e-7)) | (needed == 0)).all()
+    assert (
+        (stats.beta.cdf(1 - alpha, a + needed - 1, b + failures) > beta * (1 - 1e-7))
+        | (needed == 0)
+    ).all()
 
 
-@pytest.mark.parametrize("prior", [stats.triang(0.6), stats.truncnorm(-2, 2, 0.5, 0.25), stats.uniform(0.3, 0.65)])
+@pytest.mark.parametrize(
+    "prior", [stats.triang(0.6), stats.truncnorm(-2, 2, 0.5, 0.25), stats.uniform(0.3, 0.65)]
+)
 def test_any_scipy_prior_matches_numerical_integration(prior):
     def chance_bad(successes, failures):
         def density(p):
             return prior.pdf(p) * stats.binom.pmf(successes, successes + failures, p)
 
-        bad, good = (integrate.quad(density, *ends, epsabs=0, points=[0.3, 0.6, 0.95])[0] for ends in ((0, 0.8), (0.8, 1)))
+        bad, good = (
+            integrate.quad(density, *ends, epsabs=0, points=[0.3, 0.6, 0.95])[0]
+            for ends in ((0, 0.8), (0.8, 1))
+        )
         return bad / (bad + good)
 
     for failures in (0, 3, 40):
@@ -46,10 +54,18 @@ def test_features_are_the_posteriors_inside_and_outside_the_table():
         over = False
         while not over:
             observation, _, *ends, _ = env.step(0)
-            over, state = any(ends), env.state() if np.isclose(observation[0] * 1e4 % 10, 5, atol=0.2) else None
+            over, state = (
+                any(ends),
+                env.state() if np.isclose(observation[0] * 1e4 % 10, 5, atol=0.2) else None,
+            )
             if state:
                 law = stats.beta(1 + state.successes, 1 + state.failures)
-                expected = [np.log1p(state.successes) / 10, np.log1p(state.failures) / 10, law.mean(), law.sf(0.95)]
+                expected = [
+                    np.log1p(state.successes) / 10,
+                    np.log1p(state.failures) / 10,
+                    law.mean(),
+                    law.sf(0.95),
+                ]
                 np.testing.assert_allclose(observation[:4], expected, atol=1e-6)
     assert env.features.read(observation, "posterior_mean") == observation[2]
 

@@ -1,0 +1,1 @@
+"""The tables and figures of both sources, made with the public interface alone."""
