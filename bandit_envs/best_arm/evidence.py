@@ -107,10 +107,8 @@ class Evidence(Kernel):
         )
 
     def is_ruled_out(self, rival: int) -> bool:
-        if self.tolerance > 0:
-            evidence = self.against_tolerance(rival)
-        else:
-            evidence = self.against(self.leader, rival)
+        is_lenient = self.tolerance > 0
+        evidence = self.against_tolerance(rival) if is_lenient else self.against(self.leader, rival)
         if evidence > self.bar:
             self.bar = self.threshold.at(float(self.pulls))
         return evidence > self.bar

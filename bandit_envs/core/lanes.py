@@ -50,9 +50,9 @@ def _step(
     costs: np.ndarray,
 ) -> int:
     """Returns how many lanes have ended, or an error's code before anything has changed."""
-    invalid, n_actions = np.False_, np.uint64(first.n_actions)
+    invalid, n_actions = 0, np.uint64(first.n_actions)
     for lane in range(len(actions)):
-        invalid |= np.uint64(actions[lane]) >= n_actions
+        invalid += 1 if np.uint64(actions[lane]) >= n_actions else 0
     if invalid:
         return _BAD_ACTION
     if when_ended == REFUSE:

@@ -49,6 +49,8 @@ class Duel(Problem):
         self, arms: Arms, instance: Instance, pairwise: bool, per_arm: Bounds, **problem: Any
     ) -> None:
         pairwise = checks.flag("pairwise", pairwise)
+        if pairwise:
+            checks.integer("The number of arms with pairwise=True", arms.count, 2, 1000)
         rivals = range(arms.count if pairwise else 0)
         per_arm = {**RECORD_FEATURES, **per_arm, "last_winner": UNIT, "last_loser": UNIT}
         own_width = len(per_arm)

@@ -28,8 +28,6 @@ class Preset:
     #: Training episodes are cut at this many times the typical length, or one that is stuck would
     #: fill its env's share of the data for good.
     patience: float = 10
-    #: In place of the default penalty for a wrong answer, beside which a step's cost is lost in noise.
-    penalty: float | None = None
     #: Where the discount factor starts, if not at `gamma`.
     first_gamma: float | None = None
     #: The learning rate falls from this to 0.
@@ -73,15 +71,13 @@ def preset_for(problem: Problem) -> Preset:
             ppo={"n_epochs": 4},
         )
     if isinstance(problem, BestDueler):
-        penalty = 0.15 * typical / problem.delta
+        stakes = max(problem.penalty, typical)
         return Preset(
             4_000_000,
-            5 / penalty,
+            5 / stakes,
             1.0,
             0.8,
-            ("belief", penalty),
-            penalty=penalty,
-            first_gamma=0.9,
+            ("belief", problem.penalty),
             patience=2,
             ppo={"batch_size": 1024},
         )

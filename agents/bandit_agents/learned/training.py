@@ -73,9 +73,7 @@ def train(
     steps = checks.integer("steps", preset.steps if steps is None else steps, 1, 10**10)
     if n_envs is None:  # a short run still gets several updates
         n_envs = min(preset.n_envs, 2 ** int(math.log2(max(steps / 1024, 1))))
-    seed, given = seed_key(seed), env.unwrapped.settings  # type: ignore[attr-defined]
-    if preset.penalty is not None and given.get("penalty") is None:
-        problem.penalty = preset.penalty
+    seed = seed_key(seed)
 
     limit = min(
         time_limit(env) or checks.MAX_STEPS, math.ceil(preset.patience * problem.typical_steps)
@@ -110,7 +108,7 @@ def train(
     model.trained_on = {
         "format": FORMAT,
         "id": env.spec and env.spec.id,
-        "settings": plain_settings(given),
+        "settings": plain_settings(env.unwrapped.settings),
         "interface": problem.interface,
         "seed": seed,
     }

@@ -10,9 +10,16 @@ from bandit_agents import compare, load_results
 from bandit_agents.cli.arguments import agent_list
 from tests.support import NAMES, python
 
-NO_EXTRAS = (
-    "import sys; sys.modules.update(dict.fromkeys(['torch', 'stable_baselines3', 'distributed']))\n"
-)
+NO_EXTRAS = """
+import sys
+sys.modules.update(stable_baselines3=None, distributed=None)
+from bandit_agents.cli import main
+try:
+    main(sys.argv[1:])
+except SystemExit as stop:
+    assert "torch" not in sys.modules
+    print(stop.code)
+"""
 
 
 def test_list_names_every_problem(cli):

@@ -1,0 +1,87 @@
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from reproductions.__main__ import PARTS
+from reproductions.__main__ import main as reproduce
+
+from tests.support import ROOT, python
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("name", PARTS)
+def test_each_reproduction_runs_alone_at_a_small_size(name, tmp_path, capsys):
+    reproduce(["--quick", "--out", str(tmp_path), name])
+    text = capsys.readouterr().out
+    assert "nan" not in text.split()
+    assert (tmp_path / f"{name}.png").exists() == (not name.startswith("table"))
+    assert text.splitlines()[0] in (ROOT / "docs" / "reproduction.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "lesson", sorted((ROOT / "scripts" / "lessons").glob("*.py")), ids=lambda path: path.stem
+)
+def test_each_lesson_runs_through_to_its_exercise(lesson):
+    code = "import runpy, sys; print(runpy.run_path(sys.argv[1])['app'].run()[1]['exercise'].std_error.item())"
+    assert float(python(code, lesson).stdout.split()[-1]) > 0
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem
+)
+def test_the_manuals_examples_run(page, tmp_path, cli, monkeypatch):
+    """The Python blocks run as one script, and then the page's commands in the same folder."""
+    (tmp_path / "example.py").write_text(
+        "\n".join(blocks(page, "python")) + "\nprint('done')", "utf-8"
+    )
+    assert python("import example", cwd=tmp_path).stdout.endswith("done\n")
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(blocks(page, "console")).splitlines():
+        if line.startswith("$ bandit-envs"):
+            code, _, errors = cli(*shlex.split(line)[2:])
+            assert code == 0, errors
+
+
+def test_the_manuals_links_lead_somewhere():
+    links = [
+        (page, link)
+        for page in PAGES
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    ]
+    assert len(links) > 15
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_clean_installation_without_extras_runs_the_main_job(source, tmp_path):
+    def run(*command):
+        return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True)
+
+    run(sys.executable, "-m", "venv", "env")
+    pip, target = tmp_path / "env/bin/pip", f"git+file://{ROOT}"
+    if source == "wheel":
+        run(pip, "wheel", "--no-deps", ROOT)
+        target = next(tmp_path.glob("*.whl"))
+    run(pip, "install", target, *["openai-agents"] * (source == "wheel"))
+    done = run(tmp_path / "env/bin/bandit-envs", "compare", "Reservoir")
+    assert "232.3860" in done.stdout
+    assert "PPO is left out" in done.stderr
+    assert "torch" not in run(pip, "list").stdout
+    installed = {
+        path.parent.name for path in tmp_path.glob("env/lib/*/site-packages/bandit_*/py.typed")
+    }
+    assert installed == {"bandit_envs", "bandit_agents"}
+    if source == "wheel":
+        run(
+            tmp_path / "env/bin/python",
+            "-c",
+            "from agents import Runner; from bandit_agents import Agent",
+        )
