@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit_envs.core import checks
 from bandit_envs.core.problem import Problem
-from bandit_envs.core.text import plot_text
+from bandit_envs.core.text import fonts_for, plot_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,7 +86,7 @@ def label_axes(axes: Any, x: str, y: str, title: str = "") -> None:
 
 def arm_ticks(axis: Any, names: Sequence[str], best: int | None = None) -> None:
     """Name up to a dozen arms along an axis, with a star on the best if it is given."""
-    stride = -(-len(names) // 12)
+    stride = 1 if len(names) <= 12 else -(-len(names) // 7)
     arms = [
         arm for arm in range(0, len(names), stride) if best is None or abs(arm - best) >= stride
     ]
@@ -94,7 +94,7 @@ def arm_ticks(axis: Any, names: Sequence[str], best: int | None = None) -> None:
     if best is not None:
         arms, labels = [*arms, best], [*labels, f"★ {plot_text(names[best], 14)}"]
     slanted = axis.axis_name == "x" and sum(map(len, labels)) > 30
-    axis.set_ticks(arms, labels, **({"rotation": 45, "ha": "right"} if slanted else {}))
+    axis.set_ticks(arms, labels, **fonts_for(labels), **({"rotation": 45, "ha": "right"} if slanted else {}))
 
 
 def shown_arms(standing: np.ndarray, best: int | None, most: int = 10) -> list[int]:

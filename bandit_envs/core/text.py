@@ -1,6 +1,7 @@
 """Keeps users' text as text, in terminals and in plots."""
 
 import unicodedata
+from collections.abc import Iterable
 
 
 def printable(text: object, width: int | None = None) -> str:
@@ -15,6 +16,17 @@ def printable(text: object, width: int | None = None) -> str:
 def plot_text(text: object, width: int | None = 24) -> str:
     """A user's text that matplotlib will not read as mathematics."""
     return printable(text, width).replace("$", r"\$")
+
+
+def fonts_for(labels: Iterable[str]) -> dict[str, list[str]]:
+    """Text options that add the installed fonts of wide coverage, if the labels may need them."""
+    if all(ord(character) < 0x530 or character in "★…" for label in labels for character in label):
+        return {}
+    from matplotlib import font_manager
+
+    wide = ("CJK", "Unicode", "YaHei", "Hiragino", "Malgun", "Nirmala", "Noto Sans Devanagari")
+    names = {name for name in font_manager.get_font_names() if any(part in name for part in wide)}
+    return {"fontfamily": ["sans-serif", *sorted(names)]}
 
 
 def _controls_display(character: str) -> bool:

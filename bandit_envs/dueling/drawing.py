@@ -79,7 +79,7 @@ def draw_regret(state: Any, figure: Any, reveal: bool) -> None:
         steps = np.minimum(np.arange(count + 1) * state.horizon / places, state.steps)
         side.plot(steps, [0, *state.regret_so_far[:count]], color=RED, linewidth=3)
         side.set(xlim=(0, state.horizon), ylim=(0, max(1.1 * state.cost, state.horizon / 10)))
-        label_axes(side, "duels", "regret so far", status)
+        label_axes(side, "duels", "regret so far", status.replace(", ", "\n"))
     else:
         side.bar(range(len(names)), state.record.wins - state.record.losses, color=BLUE)
         label_axes(side, "arm", "wins minus losses", status)

@@ -39,7 +39,7 @@ def named(pairs: list[tuple[int, int]]) -> list[tuple[str, str]]:
 
 
 def duelpy(agent: str, n_arms: int) -> float:
-    """Duels a second over 20,000 duels, or over as many as it plays in a minute."""
+    """Duels a second over 20,000 duels, or over as many as it plays in 30 seconds."""
     vars(np)["float"] = float  # which NumPy has dropped, and duelpy still uses
     from duelpy import algorithms
     from duelpy.feedback import MatrixFeedback
@@ -55,7 +55,7 @@ def duelpy(agent: str, n_arms: int) -> float:
     feedback = MatrixFeedback(values[:, None] / np.add.outer(values, values), random_state=rng)
     started = time.perf_counter()
     policy = cls(feedback, time_horizon=DUELS, random_state=rng)
-    while not policy.is_finished() and time.perf_counter() - started < 60:
+    while not policy.is_finished() and time.perf_counter() - started < 30:
         policy.step()
     return policy.wrapped_feedback.duels_conducted / (time.perf_counter() - started)
 

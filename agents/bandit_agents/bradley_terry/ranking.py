@@ -11,7 +11,7 @@ from bandit_agents.bradley_terry.estimate import Estimate
 from bandit_agents.bradley_terry.schedule import Schedule
 from bandit_envs.core import checks
 from bandit_envs.core.rendering import BLUE, label_axes, new_figure
-from bandit_envs.core.text import plot_text
+from bandit_envs.core.text import fonts_for, plot_text
 from bandit_envs.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Ranking:
             plot_text(name, 30) + " (unconnected)" * (not linked)
             for name, linked in table.connected.items()
         ]
-        axes.set_yticks(rows, names)
+        axes.set_yticks(rows, names, **fonts_for(names))
         axes.set(xlim=(0, None), ylim=(len(rows) - 0.5, -0.5))
         axes.grid(axis="x", alpha=0.3)
         what = "Posterior means and 95% intervals" if "interval" in table else "Maximum likelihood"

@@ -1,6 +1,7 @@
 """Game results, from a file, a DataFrame, a list of games or a matrix of wins."""
 
 import os
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from operator import itemgetter
@@ -181,9 +182,9 @@ def _number_players(table: Table, *columns: int) -> tuple[pd.Index, np.ndarray, 
 def _merge_spellings(
     players: pd.Index, first: np.ndarray, second: np.ndarray, notes: list[str]
 ) -> tuple[pd.Index, np.ndarray, np.ndarray]:
-    """Names that differ only in case or spacing are one player, unless they ever meet."""
+    """Names that differ only in case, width, spacing or a last dot are one player, unless they ever meet."""
     groups = pd.factorize(
-        np.array([" ".join(name.casefold().split()) for name in players], object)
+        np.array([_loosely(name) for name in players], object)
     )[0]
     rivals = groups[first[(groups[first] == groups[second]) & (first != second)]]
     groups = pd.factorize(np.where(np.isin(groups, rivals), -1 - np.arange(len(players)), groups))[
@@ -201,6 +202,10 @@ def _merge_spellings(
             f"Read {', '.join(merged[:5])}{f' and {len(merged) - 5} more' * (len(merged) > 5)}."
         )
     return players[usual], groups[first], groups[second]
+
+
+def _loosely(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".\0")
 
 
 def _unrecognised(source: str, header: list[str], columns: Mapping[str, str]) -> InputError:

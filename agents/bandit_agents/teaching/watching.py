@@ -2,6 +2,7 @@
 
 import copy
 import math
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -107,7 +108,7 @@ def _side_by_side(states: dict[str, Any], reveal: bool) -> str:
         Panel(Text(state.text(reveal)), title=Text(printable(label)))
         for label, state in states.items()
     ]
-    console = Console()
+    console = Console(width=None if sys.stdout.isatty() else 400)
     with console.capture() as capture:
         console.print(Columns(panels))
     return capture.get().rstrip()

@@ -95,6 +95,8 @@ def test_what_was_left_out_or_merged_is_reported(saved):
         "2 unplayed fixtures, with no result, were left out.",
         "Read 'PERU' as 'Peru'.",
     )
+    spellings = "winner,loser\nAnn,Bo\nAnn,Bo\nAnn.,Bo\n\uff21nn,Bo\n"
+    assert wins_of(read_games(saved(spellings))) == {("Ann", "Bo"): 4}
     assert wins_of(read_games(saved("winner,loser\na,A\n"))) == {("a", "A"): 1}
 
 
