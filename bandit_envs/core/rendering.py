@@ -94,7 +94,9 @@ def arm_ticks(axis: Any, names: Sequence[str], best: int | None = None) -> None:
     if best is not None:
         arms, labels = [*arms, best], [*labels, f"★ {plot_text(names[best], 14)}"]
     slanted = axis.axis_name == "x" and sum(map(len, labels)) > 30
-    axis.set_ticks(arms, labels, **fonts_for(labels), **({"rotation": 45, "ha": "right"} if slanted else {}))
+    axis.set_ticks(
+        arms, labels, **fonts_for(labels), **({"rotation": 45, "ha": "right"} if slanted else {})
+    )
 
 
 def shown_arms(standing: np.ndarray, best: int | None, most: int = 10) -> list[int]:

@@ -37,4 +37,4 @@ print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_coun
 for name in chosen:
     print(f"\n### {name}\n\n{SECTIONS[name].__doc__}\n")
     with one_core(name != "threads"):
-        print_table(list(SECTIONS[name]()))
+        print_table(SECTIONS[name]())

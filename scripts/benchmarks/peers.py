@@ -1,5 +1,6 @@
 """Times one peer. It runs in that peer's own environment, so it imports nothing of the project."""
 
+import contextlib
 import json
 import sys
 import time
@@ -56,7 +57,8 @@ def duelpy(agent: str, n_arms: int) -> float:
     started = time.perf_counter()
     policy = cls(feedback, time_horizon=DUELS, random_state=rng)
     while not policy.is_finished() and time.perf_counter() - started < 30:
-        policy.step()
+        with contextlib.suppress(policy.wrapped_feedback.exception_class):  # its horizon
+            policy.step()
     return policy.wrapped_feedback.duels_conducted / (time.perf_counter() - started)
 
 

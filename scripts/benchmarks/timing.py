@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from bandit_agents import compare
@@ -67,6 +67,7 @@ def one_core(wanted: bool = True) -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def print_table(rows: list[Row]) -> None:
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
-    print("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines), flush=True)
+def print_table(rows: Iterable[Row]) -> None:
+    for place, row in enumerate(rows):
+        for line in [row, ["---"] * len(row)] * (place == 0) + [row.values()]:
+            print(f"| {' | '.join(map(str, line))} |", flush=True)

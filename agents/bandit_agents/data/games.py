@@ -183,9 +183,7 @@ def _merge_spellings(
     players: pd.Index, first: np.ndarray, second: np.ndarray, notes: list[str]
 ) -> tuple[pd.Index, np.ndarray, np.ndarray]:
     """Names that differ only in case, width, spacing or a last dot are one player, unless they ever meet."""
-    groups = pd.factorize(
-        np.array([_loosely(name) for name in players], object)
-    )[0]
+    groups = pd.factorize(np.array([_loosely(name) for name in players], object))[0]
     rivals = groups[first[(groups[first] == groups[second]) & (first != second)]]
     groups = pd.factorize(np.where(np.isin(groups, rivals), -1 - np.arange(len(players)), groups))[
         0

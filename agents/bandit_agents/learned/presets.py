@@ -28,6 +28,8 @@ class Preset:
     #: Training episodes are cut at this many times the typical length, or one that is stuck would
     #: fill its env's share of the data for good.
     patience: float = 10
+    #: The penalty while training. Beside a larger one, the cost of never answering is lost in noise.
+    penalty: float | None = None
     #: Where the discount factor starts, if not at `gamma`.
     first_gamma: float | None = None
     #: The learning rate falls from this to 0.
@@ -71,13 +73,15 @@ def preset_for(problem: Problem) -> Preset:
             ppo={"n_epochs": 4},
         )
     if isinstance(problem, BestDueler):
-        stakes = max(problem.penalty, typical)
+        penalty = min(problem.penalty, 0.4 * typical / problem.delta)
         return Preset(
-            4_000_000,
-            5 / stakes,
-            1.0,
-            0.8,
-            ("belief", problem.penalty),
+            steps=4_000_000,
+            scale=5 / max(penalty, typical),
+            gamma=1.0,
+            gae_lambda=0.8,
+            potential=("belief", penalty),
+            policy_options=_SAMPLES,
+            penalty=penalty,
             patience=2,
             ppo={"batch_size": 1024},
         )

@@ -74,6 +74,8 @@ def train(
     if n_envs is None:  # a short run still gets several updates
         n_envs = min(preset.n_envs, 2 ** int(math.log2(max(steps / 1024, 1))))
     seed = seed_key(seed)
+    if preset.penalty is not None:
+        vars(problem)["penalty"] = preset.penalty  # of our own copy
 
     limit = min(
         time_limit(env) or checks.MAX_STEPS, math.ceil(preset.patience * problem.typical_steps)

@@ -101,6 +101,23 @@ def test_the_best_arm_is_learned():
     assert gain.interval.item()[1] < -50
 
 
+@pytest.mark.slow
+def test_the_learner_that_sorts_arms_beats_every_constant_action_on_them():
+    class Constant:
+        def __init__(self, rank):
+            self.rank = rank
+
+        def reset(self, seed=None):
+            pass
+
+        def act(self, observation):
+            return np.argsort(-observation[3:20:4], kind="stable")[self.rank]
+
+    agents = {"ppo": train("BestArm", 0)} | {rank: Constant(rank) for rank in range(5)}
+    results = compare("BestArm", agents, 100, max_steps=5000)
+    assert all(low > 0 for low, _ in results.differences("ppo").interval)
+
+
 @pytest.mark.parametrize("name", ["Reservoir", "ReservoirStreak"])
 def test_any_reservoir_policy_that_reads_the_last_step_is_evaluated_exactly(name):
     env = make(name, alpha=0.4, beta=0.2, max_steps=10**5)
