@@ -108,7 +108,7 @@ def python(code, *arguments, cwd=None, **variables):
         env=os.environ | {name: str(value) for name, value in variables.items()},
         capture_output=True,
         text=True,
-        timeout=900,
+        timeout=600,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done

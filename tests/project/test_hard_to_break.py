@@ -113,6 +113,8 @@ def cases():
     for name in NAMES:
         for family in FAMILIES if name.endswith("BestArm") else FAMILIES[:1]:
             for agent in agent_names(name):
+                if name == "BayesianBestArm" and agent not in ("random", "ttts"):
+                    continue  # agents cannot tell the two ids apart
                 is_quick = family == "bernoulli" and agent in (
                     "random",
                     "optimal",

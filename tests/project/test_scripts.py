@@ -37,7 +37,10 @@ def test_each_lesson_runs_through_to_its_exercise(lesson):
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem
 )
 def test_the_manuals_examples_run(page, tmp_path, cli, monkeypatch):
-    """The Python blocks run as one script, and then the page's commands in the same folder."""
+    """The Python blocks run as one module, and then the page's commands in the same folder.
+
+    Importing it also checks that an agent compiles while its own module is still being imported.
+    """
     (tmp_path / "example.py").write_text(
         "\n".join(blocks(page, "python")) + "\nprint('done')", "utf-8"
     )

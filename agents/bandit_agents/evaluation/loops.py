@@ -114,10 +114,16 @@ def _play(
     return recorder.finished + under_way * min(problem.steps / problem.typical_steps, 0.99), 0
 
 
+def compiled_loop(job: Job) -> tuple[Callable[..., tuple[float, int]], tuple[Any, ...]]:
+    """The loop for a job, and its arguments but the budget."""
+    kernels = Batch(problem_of(job.env)), Batch(job.player), job.recorder()
+    args = *kernels, job.seed, job.first, job.limit
+    return compiled(_play, *args, 0, nogil=True), args
+
+
 def _run_compiled(job: Job, tick: Tick) -> Block:
-    problem, recorder = problem_of(job.env), job.recorder()
-    args = Batch(problem), Batch(job.player), recorder, job.seed, job.first, job.limit
-    play = compiled(_play, *args, 0, nogil=True)
+    play, args = compiled_loop(job)
+    problem, recorder = problem_of(job.env), args[2]
     done, budget = 0.0, 16
     while done < job.count:
         started = time.perf_counter()

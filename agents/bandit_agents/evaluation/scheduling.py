@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from bandit_agents.evaluation.loops import Job, Tick, is_compiled, model_lanes
+from bandit_agents.evaluation.loops import Job, Tick, compiled_loop, is_compiled, model_lanes
 from bandit_agents.evaluation.recorder import Block
 from bandit_agents.learned.models import ModelPlayer
 from bandit_envs.core.problem import Problem
@@ -71,6 +71,12 @@ def _run_on(
         advance(episodes)
 
     shares_memory = isinstance(executor, ThreadPoolExecutor)
+    if shares_memory:
+        # Numba imports an agent's module to compile it. On another thread that would wait for
+        # ever, if this thread is in the middle of importing that module.
+        for job in {id(job.player): job for job in jobs.values()}.values():
+            if is_compiled(job.env, job.player):
+                compiled_loop(job)
     pending = {}
     try:
         for key, job in jobs.items():
