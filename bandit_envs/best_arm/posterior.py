@@ -75,8 +75,18 @@ class Panels(Kernel):
         return drop > margin and slope * side < 0
 
     @outlined
+    def reach_left(self, beliefs: Beliefs, margin: float) -> bool:
+        """Whether no integrand is left below the first edge. The anchor's value ends with a rival."""
+        if not self.is_past(beliefs, self.anchor, 0, -1, margin):
+            return False
+        for arm in range(len(self.peaks) if len(self.stretch) else 0):
+            if arm != self.anchor and self.is_past(beliefs, arm, 0, -1, margin):
+                return True
+        return len(self.stretch) == 0
+
+    @outlined
     def fit(self, beliefs: Beliefs, arm: int) -> bool:
-        if arm == self.anchor and not self.is_past(beliefs, arm, 0, -1, _MARGIN):
+        if not self.reach_left(beliefs, _MARGIN):
             return False
         worst = 0.0
         for panel in range(self.count):
@@ -89,7 +99,7 @@ class Panels(Kernel):
         y, width = beliefs.mode(self.anchor), beliefs.spread(self.anchor)
         self.count, y = 0, y - 5 * width
         self.set_edge(beliefs, 0, y)
-        while not self.is_past(beliefs, self.anchor, 0, -1, _MARGIN + 5):
+        while not self.reach_left(beliefs, _MARGIN + 5):
             y, width = y - width, 1.2 * width
             self.set_edge(beliefs, 0, y)
         for _ in range(20 * MOST_PANELS):
@@ -216,7 +226,8 @@ class Posterior(Kernel):
                 )
                 if self.by_value:
                     above = (1 - tail if is_anchor else tail) * panels.stretch[first + i]
-                    surplus[first + i] = width * WEIGHTS[i] * above / (below[first + i] + 1e-290)
+                    own = 1.0 if is_anchor else below[first + i]
+                    surplus[first + i] = width * WEIGHTS[i] * above / own
             for i in range(8):
                 hazard[first + i] *= width * WEIGHTS[i]
             mass += width * whole
@@ -230,9 +241,11 @@ class Posterior(Kernel):
         for node in range(nodes):
             product[node] = 1.0
         for arm in range(len(self.chances)):
-            below = self.rows[self.row_start(arm, 0) :]
-            for node in range(nodes):
-                product[node] = product[node] * below[node] + 1e-290  # subnormals are slow
+            if arm != anchor:
+                self.multiply(arm)
+        # The anchor's F can underflow, and then could not be divided out again.
+        anchor_value = self.dot(anchor, 2) if self.by_value else 0.0
+        self.multiply(anchor)
         others = 0.0
         for arm in range(len(self.chances)):
             self.chances[arm] = 0.0 if arm == anchor else max(self.dot(arm, 1), 0.0)
@@ -241,11 +254,18 @@ class Posterior(Kernel):
         leader = anchor
         for arm in range(len(self.chances)):
             self.chances[arm] = min(self.chances[arm], 1.0)
-            self.merits[arm] = self.dot(arm, 2) if self.by_value else self.chances[arm]
+            self.merits[arm] = self.chances[arm]
+            if self.by_value:
+                self.merits[arm] = anchor_value if arm == anchor else self.dot(arm, 2)
             leader = arm if self.chances[arm] > self.chances[leader] else leader
         self.error = others if leader == anchor else 1 - self.chances[leader]
         self.log_error = math.log(self.error + 1e-300)
         return leader
+
+    def multiply(self, arm: int) -> None:
+        product, below = self.product, self.rows[self.row_start(arm, 0) :]
+        for node in range(8 * self.panels.count):
+            product[node] = product[node] * below[node] + 1e-290  # subnormal numbers are slow
 
     @vectorised
     def dot(self, arm: int, kind: int) -> float:

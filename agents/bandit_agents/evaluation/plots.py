@@ -1,6 +1,5 @@
 """Pictures of results and of training."""
 
-import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -68,8 +67,10 @@ def plot_learning(model: Any, results: Any = None) -> "Figure":
 
 
 def _styled(results: Any) -> Iterator[tuple[str, dict[str, Any]]]:
-    styles = zip(results.summary.index, itertools.cycle(PALETTE), itertools.cycle(LINE_STYLES))
-    for label, colour, line in styles:
+    """Best first; but an agent's look follows its place in the line-up, to hold from plot to plot."""
+    for label in results.summary.index:
+        place = results.agents.index(label)
+        colour, line = PALETTE[place % len(PALETTE)], LINE_STYLES[place % len(LINE_STYLES)]
         yield label, {"color": colour, "linestyle": line, "linewidth": 2}
 
 

@@ -5,6 +5,9 @@ from scipy import optimize, special, stats
 
 from bandit_envs import InputError
 from bandit_envs.best_arm import best_probabilities, complexity, log_best_probabilities
+from bandit_envs.best_arm.families import make_family
+from bandit_envs.best_arm.posterior import Posterior
+from bandit_envs.core.kernels import Batch, call
 from tests.bandit_envs.best_arm import oracle
 from tests.support import FAMILIES, RUSSO, make, slow
 
@@ -114,6 +117,24 @@ def test_the_envs_running_posterior_stays_right_down_to_tiny_errors(family, n):
         if terminated:
             break
     assert state.posterior.error < 1e-8
+
+
+def load(posterior, totals, counts):
+    posterior.clear()
+    for arm in range(len(counts)):
+        posterior.beliefs.add_record(arm, totals[arm], counts[arm])
+    posterior.update()
+
+
+@pytest.mark.parametrize(
+    "family", ["gaussian", *map(slow, ("bernoulli", "poisson", "exponential"))]
+)
+def test_values_match_integration_when_a_narrow_leader_has_wide_rivals(family):
+    totals, counts = np.array([700.0, 1, 2, 50]), np.array([1000.0, 3, 5, 200])
+    posterior = Batch(Posterior(make_family(family), 4, by_value=True))
+    call(load, posterior, totals, counts)
+    expected = oracle.integrate(oracle.posteriors(family, totals, counts), as_values=True)
+    np.testing.assert_allclose(posterior.field("merits")[0], expected, 1e-4, 1e-9)
 
 
 def test_russos_instance_has_the_known_exponents():
