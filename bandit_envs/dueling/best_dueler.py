@@ -33,6 +33,7 @@ class BestDueler(Duel):
 
     cost_name = "duels"
     has_answer = True
+    own_width = 6
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """What all dueling problems share: playing a duel, and the record of results."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -45,6 +45,9 @@ class Record(Kernel):
 class Duel(Problem):
     """The action `i * n + j` duels arm i against arm j; the outcome is 1 if i wins."""
 
+    #: The features of an arm, without the pairwise ones.
+    own_width: ClassVar[int]
+
     def __init__(
         self, arms: Arms, instance: Instance, pairwise: bool, per_arm: Bounds, **problem: Any
     ) -> None:
@@ -53,7 +56,6 @@ class Duel(Problem):
             checks.integer("The number of arms with pairwise=True", arms.count, 2, 1000)
         rivals = range(arms.count if pairwise else 0)
         per_arm = {**RECORD_FEATURES, **per_arm, "last_winner": UNIT, "last_loser": UNIT}
-        own_width = len(per_arm)
         per_arm |= {f"log_wins_over_{rival}": LOG_COUNT for rival in rivals}
         super().__init__(n_rows=arms.count, per_arm=per_arm, **problem)
         self.winner = self.loser = 0
@@ -61,7 +63,7 @@ class Duel(Problem):
         self.instance = instance
         self.arms = arms
         self.pairwise = pairwise
-        self.own_width, self.width = own_width, len(per_arm)
+        self.width = len(per_arm)
 
     def start_duels(self) -> None:
         self.instance.start(self.arms, self.chance)
@@ -80,10 +82,10 @@ class Duel(Problem):
         """Write the features that every dueling problem has, around the subclass's own."""
         wins, losses, width, own = self.record.wins, self.record.losses, self.width, self.own_width
         for arm in range(len(wins)):
-            row = np.uint32(arm * width)
-            observation[row], observation[row + 1] = log_count(wins[arm]), log_count(losses[arm])
-            flags = np.uint32(row + own - 2)
-            observation[flags] = observation[flags + 1] = 0
+            row, won, lost = np.uint32(arm * width), wins[arm], losses[arm]
+            observation[row], observation[row + 1] = log_count(won), log_count(lost)
+            self.describe_arm(observation, row + 2, won - lost)
+            observation[row + own - 2] = observation[row + own - 1] = 0
         if self.steps > 0:
             observation[self.winner * width + own - 2] = 1
             observation[self.loser * width + own - 1] = 1
@@ -92,6 +94,9 @@ class Duel(Problem):
                 for rival in range(len(wins)):
                     count = self.record.pair_wins[arm, rival]
                     observation[arm * width + own + rival] = log_count(count)
+
+    def describe_arm(self, observation: np.ndarray, place: int, score: int) -> None:
+        """Write, from `place` on, what follows from the arm's wins less its losses."""
 
     def keep_history(self) -> None:
         self.record = Record(self.arms.count, by_pair=True)

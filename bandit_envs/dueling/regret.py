@@ -31,6 +31,7 @@ class RegretDuel(Duel):
     is_base = True
     cost_name = "regret"
     cost_is_public = False
+    own_width = 5
 
     def __init__(
         self,
@@ -89,12 +90,11 @@ class RegretDuel(Duel):
 
     def describe(self, observation: np.ndarray) -> None:
         self.describe_record(observation)
-        wins, losses, width = self.record.wins, self.record.losses, self.width
-        scale = np.float32(self.score_scale)
-        for arm in range(len(wins)):
-            lead = np.float32(wins[arm] - losses[arm])
-            observation[np.uint32(arm * width + 2)] = lead / (abs(lead) + scale)
-        observation[len(wins) * width] = 1 - self.steps / self.horizon
+        observation[np.uint32(self.arms.count * self.width)] = 1 - self.steps / self.horizon
+
+    def describe_arm(self, observation: np.ndarray, place: int, score: int) -> None:
+        lead = np.float32(score)
+        observation[place] = lead / (abs(lead) + np.float32(self.score_scale))
 
     def keep_history(self) -> None:
         super().keep_history()
