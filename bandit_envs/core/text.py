@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 
 def printable(text: object, width: int | None = None) -> str:
@@ -18,7 +19,7 @@ def plot_text(text: object, width: int | None = 24) -> str:
     return printable(text, width).replace("$", r"\$")
 
 
-def fonts_for(labels: Iterable[str]) -> dict[str, list[str]]:
+def fonts_for(labels: Iterable[str]) -> dict[str, Any]:
     """Text options that add the installed fonts of wide coverage, if the labels may need them."""
     if all(ord(character) < 0x530 or character in "★…" for label in labels for character in label):
         return {}

@@ -95,7 +95,7 @@ class Duel(Problem):
                     count = self.record.pair_wins[arm, rival]
                     observation[arm * width + own + rival] = log_count(count)
 
-    def describe_arm(self, observation: np.ndarray, place: int, score: int) -> None:
+    def describe_arm(self, observation: np.ndarray, place: Any, score: int) -> None:
         """Write, from `place` on, what follows from the arm's wins less its losses."""
 
     def keep_history(self) -> None:

@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import pytest
+
 from reproductions.__main__ import PARTS
 from reproductions.__main__ import main as reproduce
-
 from tests.support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,7 +29,8 @@ def test_each_reproduction_runs_alone_at_a_small_size(name, tmp_path, capsys):
     "lesson", sorted((ROOT / "scripts" / "lessons").glob("*.py")), ids=lambda path: path.stem
 )
 def test_each_lesson_runs_through_to_its_exercise(lesson):
-    code = "import runpy, sys; print(runpy.run_path(sys.argv[1])['app'].run()[1]['exercise'].std_error.item())"
+    code = "import runpy, sys\n"
+    code += "print(runpy.run_path(sys.argv[1])['app'].run()[1]['exercise'].std_error.item())"
     assert float(python(code, lesson).stdout.split()[-1]) > 0
 
 

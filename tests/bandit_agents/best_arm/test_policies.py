@@ -213,10 +213,11 @@ def test_the_posteriors_error_falls_at_the_optimal_rate(name):
 )
 def test_best_arm_errs_at_most_delta_on_hard_instances(family, names):
     for means, delta in ((HARD[family], 0.1), (HARD[family][2:], 0.4)):
-        for _, row in compare(
-            "BestArm", names, 1000, means=means, family=family, delta=delta
-        ).summary.iterrows():
-            assert_keeps_delta(row, delta, 1000)
+        summary = compare("BestArm", names, 1000, means=means, family=family, delta=delta).summary
+        # Two tied rivals can hold both places of ttps or ttvs, whose theory assumes distinct means.
+        # An episode that is cut off for that counts against their accuracy.
+        assert set(summary.index[summary.truncated > 0]) <= {"ttps", "ttvs"}
+        assert (1 - summary.accuracy <= delta).all()
 
 
 @most_families_slow
