@@ -98,11 +98,11 @@ def test_the_envs_running_posterior_stays_right_down_to_tiny_errors(family, n):
         means=[*np.linspace(0.1, 0.6, n - 1), 0.9],
         family=family,
         delta=1e-40,
-        budget=20_000,
+        budget=200_000,
     )
     rng = np.random.default_rng(n)
     env.reset(seed=n)
-    for step in range(20_000):
+    for step in range(200_000):
         arm = min(rng.geometric(0.4) - 1, n - 1)
         terminated = env.step(n - 1 - arm if step % 4 else rng.integers(n))[2]
         if step % (1 + step // 8) == 0 or terminated:
