@@ -45,8 +45,8 @@ def register(name: str, problem: str | type, summary: str = "") -> None:
     PROBLEMS[name] = (problem, summary)  # type: ignore[assignment]
     gym.register(
         f"{NAMESPACE}/{name}",
-        entry_point="bandit_envs.core.env:BanditEnv",
-        vector_entry_point="bandit_envs.core.vector:BanditVectorEnv",
+        entry_point="bandit_envs.drivers.env:BanditEnv",
+        vector_entry_point="bandit_envs.drivers.vector:BanditVectorEnv",
         kwargs={"problem": problem},
         # The env checks actions and the order of calls itself, faster than these wrappers.
         order_enforce=False,

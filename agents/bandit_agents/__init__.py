@@ -11,11 +11,11 @@ from bandit_agents.catalog import AGENTS, make_agent
 if TYPE_CHECKING:
     from bandit_agents.agent import Agent
     from bandit_agents.evaluation.comparison import compare
-    from bandit_agents.evaluation.results import Results
     from bandit_agents.evaluation.store import load_results
     from bandit_agents.evaluation.sweeps import sweep
     from bandit_agents.learned.models import load_model, sampled
     from bandit_agents.learned.training import train
+    from bandit_agents.reports.results import Results
 
 __all__ = [
     "Agent",
@@ -31,13 +31,13 @@ __all__ = [
 
 _HOMES = {
     "Agent": "bandit_agents.agent",
-    "Results": "bandit_agents.evaluation.results",
+    "Results": "bandit_agents.reports.results",
     "compare": "bandit_agents.evaluation.comparison",
     "exact_plays": "bandit_agents.learned.exact",
     "load_model": "bandit_agents.learned.models",
     "load_results": "bandit_agents.evaluation.store",
     "make_pool_env": "bandit_agents.best_arm.kl_lucb",
-    "plot_learning": "bandit_agents.evaluation.plots",
+    "plot_learning": "bandit_agents.reports.plots",
     "play": "bandit_agents.teaching.playing",
     "watch": "bandit_agents.teaching.watching",
     "read_instance": "bandit_agents.evaluation.instances",

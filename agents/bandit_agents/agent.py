@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bandit_envs.core.env import FLOAT32
 from bandit_envs.core.kernels import Batch, Kernel, helper, nth
 from bandit_envs.core.problem import Problem
 from bandit_envs.core.random import AGENT, Stream, seed_key
-from bandit_envs.core.unwrapping import as_env, observation_changer, problem_of
+from bandit_envs.drivers.env import FLOAT32
+from bandit_envs.drivers.unwrapping import as_env, observation_changer, problem_of
 from bandit_envs.errors import InputError
 
 _FOREIGN = -1

@@ -88,7 +88,7 @@ def agent_names(problem: str) -> list[str]:
 
 def make_agent(name: str, env: Any, seed: int | None = None, **options: Any) -> Any:
     """An agent by name. Options may also follow the name, as in "n-failure:n=2"."""
-    from bandit_agents.data.options import parse_options
+    from bandit_agents.options import parse_options
     from bandit_envs.core import checks
 
     name, _, written = name.partition(":")

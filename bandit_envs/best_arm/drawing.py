@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.core.rendering import (
+from bandit_envs.rendering.figures import (
     BLUE,
     LINE_STYLES,
     PALETTE,
     RED,
     arm_ticks,
     label_axes,
-    shown_arms,
 )
-from bandit_envs.core.text import plot_text, printable
+from bandit_envs.rendering.terminal import shown_arms
+from bandit_envs.rendering.text import plot_text, printable
 
 
 def _intervals(state: Any, arms: Any = slice(None)) -> tuple[Any, np.ndarray]:

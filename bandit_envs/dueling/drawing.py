@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.core.rendering import (
+from bandit_envs.rendering.figures import (
     BLUE,
     GREY,
     ORANGE,
     RED,
     arm_ticks,
-    bar,
     label_axes,
-    shown_arms,
 )
-from bandit_envs.core.text import plot_text, printable
+from bandit_envs.rendering.terminal import bar, shown_arms
+from bandit_envs.rendering.text import plot_text, printable
 
 
 def _standings(state: Any, reveal: bool) -> list[str]:

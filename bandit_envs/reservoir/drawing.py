@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.core.rendering import BLUE, GREEN, RED, label_axes
+from bandit_envs.rendering.figures import BLUE, GREEN, RED, label_axes
 
 
 def _status(state: Any, reveal: bool) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from bandit_envs.core.unwrapping import is_sb3_vec_env
+from bandit_envs.drivers.unwrapping import is_sb3_vec_env
 from bandit_envs.wrappers.shaping import (
     FeaturePotential,
     Potential,

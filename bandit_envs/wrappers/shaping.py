@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from bandit_envs.core import checks
-from bandit_envs.core.unwrapping import problem_of
+from bandit_envs.drivers.unwrapping import problem_of
 
 Potential = Callable[[np.ndarray], Any]
 

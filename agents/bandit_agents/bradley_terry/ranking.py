@@ -10,9 +10,9 @@ from scipy.special import expit
 from bandit_agents.bradley_terry.estimate import Estimate
 from bandit_agents.bradley_terry.schedule import Schedule
 from bandit_envs.core import checks
-from bandit_envs.core.rendering import BLUE, label_axes, new_figure
-from bandit_envs.core.text import fonts_for, plot_text
 from bandit_envs.errors import InputError, unknown
+from bandit_envs.rendering.figures import BLUE, label_axes, new_figure
+from bandit_envs.rendering.text import fonts_for, plot_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,7 +10,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="bandit-envs")
     except (InputError, MissingExtraError, OSError, MemoryError) as error:
-        from bandit_envs.core.text import printable
+        from bandit_envs.rendering.text import printable
 
         message = str(error) or "Out of memory"
         print(f"Error: {printable(message)}", file=sys.stderr)

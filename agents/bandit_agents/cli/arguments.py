@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from bandit_agents.data.options import parse_assignments, split_commas
+from bandit_agents.options import parse_assignments, split_commas
 from bandit_envs.errors import InputError
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A problem, such as Reservoir; see `list`.")]
@@ -43,8 +43,10 @@ Columns = Annotated[
     Option("--column", "-c", metavar="ROLE=NAME", help="Name a column, as in winner=W."),
 ]
 Encoding = Annotated[str, Option(help="The file's text encoding.")]
+Force = Annotated[bool, Option("--force", help="Replace files that are already there.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 
+UTF8 = "utf-8-sig"
 #: Lets `--agents a b c` work.
 LOOSE_AGENTS = {"allow_extra_args": True}
 

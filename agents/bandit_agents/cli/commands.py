@@ -10,7 +10,9 @@ from typer import Option
 from bandit_agents.catalog import agent_names
 from bandit_agents.cli import arguments as arg
 from bandit_agents.cli import reports
-from bandit_agents.data.options import parse_assignments
+from bandit_agents.cli.output import print_report, records
+from bandit_agents.cli.rank import rank
+from bandit_agents.options import parse_assignments
 from bandit_envs.errors import InputError
 from bandit_envs.registry import PROBLEMS, full_id, short_name
 
@@ -22,7 +24,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-UTF8 = "utf-8-sig"
 
 
 @app.command("list")
@@ -32,7 +33,7 @@ def list_problems(json: arg.Json = False) -> None:
         {"id": full_id(name), "summary": summary, "agents": agent_names(short_name(name))}
         for name, (_, summary) in PROBLEMS.items()
     ]
-    reports.show(problems, reports.problems, json)
+    print_report(problems, reports.problems, json)
 
 
 @app.command(context_settings=arg.LOOSE_AGENTS)
@@ -45,7 +46,7 @@ def compare(
     seed: arg.Seed = 0,
     data: arg.Data = None,
     columns: arg.Columns = None,
-    encoding: arg.Encoding = UTF8,
+    encoding: arg.Encoding = arg.UTF8,
     train_steps: Annotated[
         int | None, Option(help="PPO's steps; by default, its preset's.")
     ] = None,
@@ -65,9 +66,9 @@ def compare(
             env, players, episodes, seed, workers=workers, executor=executor, out=out
         )
     report = {key: results.run[key] for key in ("id", "settings", "episodes", "seed", "facts")}
-    report["summary"] = reports.records(results.summary)
-    report["differences"] = reports.records(results.differences(results.summary.index[0]))
-    reports.show(report, reports.comparison, json)
+    report["summary"] = records(results.summary)
+    report["differences"] = records(results.differences(results.summary.index[0]))
+    print_report(report, reports.comparison, json)
 
 
 @app.command(context_settings=arg.LOOSE_AGENTS)
@@ -83,7 +84,7 @@ def sweep(
     seed: arg.Seed = 0,
     data: arg.Data = None,
     columns: arg.Columns = None,
-    encoding: arg.Encoding = UTF8,
+    encoding: arg.Encoding = arg.UTF8,
     workers: arg.Workers = None,
     dask: arg.Dask = None,
     out: arg.Folder = None,
@@ -110,7 +111,7 @@ def sweep(
             out=out,
             settings=fixed,
         )
-    reports.show({"grid": list(axes), "summary": table.to_dict("records")}, reports.sweep, json)
+    print_report({"grid": list(axes), "summary": table.to_dict("records")}, reports.sweep, json)
 
 
 @app.command()
@@ -132,16 +133,16 @@ def train(
     plot: Annotated[Path | None, Option(metavar="FILE", help="Save the learning curve.")] = None,
     data: arg.Data = None,
     columns: arg.Columns = None,
-    encoding: arg.Encoding = UTF8,
+    encoding: arg.Encoding = arg.UTF8,
     force: Annotated[
         bool, Option("--force", help="Replace a model that is already there.")
     ] = False,
     json: arg.Json = False,
 ) -> None:
     """Train a learner from the problem's preset, and save it."""
-    from bandit_agents.data import writing
-    from bandit_agents.evaluation.plots import plot_learning
+    from bandit_agents import writing
     from bandit_agents.learned import training
+    from bandit_agents.reports.plots import plot_learning
 
     env = _make(id, arg.problem_settings(id, settings, data, columns, encoding))
     path = out or Path()
@@ -150,7 +151,7 @@ def train(
     path = path if path.suffix == ".zip" else path.with_name(f"{path.name}.zip")
     if path.exists() and not force:
         raise InputError(f"{path} exists. Choose another --out, or pass --force.")
-    writing.check_picture_name(plot)
+    writing.check_picture(plot, force)
     with writing.whole_file(path) as file:  # opened first, so that a bad path wastes no training
         options: dict[str, Any] = {
             "overrides": parse_assignments(override or []),
@@ -167,7 +168,7 @@ def train(
         "steps": model.num_timesteps,
         "learning_curve": model.learning_curve,
     }
-    reports.show(report | model.trained_on, reports.training, json)
+    print_report(report | model.trained_on, reports.training, json)
 
 
 @app.command()
@@ -176,70 +177,17 @@ def solve(
     settings: arg.Settings = None,
     data: arg.Data = None,
     columns: arg.Columns = None,
-    encoding: arg.Encoding = UTF8,
+    encoding: arg.Encoding = arg.UTF8,
     json: arg.Json = False,
 ) -> None:
     """The reservoir's optimal policy, or a best-arm instance's optimal shares and lower bound."""
     from bandit_agents.evaluation import solving
 
     solution = solving.solve(id, arg.problem_settings(id, settings, data, columns, encoding))
-    reports.show(solution, reports.allocation if "gamma" in solution else reports.thresholds, json)
+    print_report(solution, reports.allocation if "gamma" in solution else reports.thresholds, json)
 
 
-@app.command()
-def rank(
-    file: Annotated[Path, typer.Argument(help="Game results, or a square table of wins.")],
-    method: Annotated[str, Option(help="gibbs, mm, raw, stratified or importance.")] = "gibbs",
-    home_advantage: Annotated[
-        bool, Option("--home-advantage", "--home", help="Estimate one.")
-    ] = False,
-    columns: arg.Columns = None,
-    encoding: arg.Encoding = UTF8,
-    draws: Annotated[int | None, Option(help="Run exactly this many.")] = None,
-    effective_sample: Annotated[
-        int | None, Option(help="Sample until everyone has this; 400 by default.")
-    ] = None,
-    seed: arg.Seed = 0,
-    top: Annotated[int, Option(min=1, help="Players to show; files and JSON have all.")] = 30,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Save the table as CSV.")] = None,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Save a picture of the ranking.")
-    ] = None,
-    json: arg.Json = False,
-) -> None:
-    """Estimate Bradley-Terry strengths from a file of games."""
-    from bandit_agents.bradley_terry import fit
-    from bandit_agents.data import writing
-
-    writing.check_picture_name(plot)
-    if out and out.exists() and file.exists() and out.samefile(file):
-        raise InputError(f"--out would overwrite {file}, the games themselves.")
-    sampling: dict[str, Any] = {"draws": draws, "effective_sample": effective_sample}
-    ranking = fit(
-        file,
-        method,
-        seed,
-        home_advantage=home_advantage,
-        columns=arg.column_names(columns),
-        encoding=encoding,
-        **sampling,
-    )
-    if out:
-        writing.write_csv(ranking.table, out)
-    if plot:
-        writing.write_figure(ranking.plot(top), plot)
-    shown = (
-        "method",
-        "draws",
-        "effective_sample",
-        "home_advantage",
-        "home_advantage_interval",
-        "notes",
-    )
-    report = {name: getattr(ranking, name) for name in shown} | {
-        "players": reports.records(ranking.table)
-    }
-    reports.show(report, lambda report: reports.ranking(report, top), json)
+app.command()(rank)
 
 
 @app.command(context_settings=arg.LOOSE_AGENTS)
@@ -259,7 +207,7 @@ def watch(
     fps: Annotated[float, Option(help="Frames a second.")] = 8,
     data: arg.Data = None,
     columns: arg.Columns = None,
-    encoding: arg.Encoding = UTF8,
+    encoding: arg.Encoding = arg.UTF8,
 ) -> None:
     """Animate agents, side by side, on one instance."""
     from bandit_agents.teaching import watching
@@ -278,7 +226,7 @@ def play(
     seed: Annotated[int | None, Option(help="By default, a new instance.")] = None,
     data: arg.Data = None,
     columns: arg.Columns = None,
-    encoding: arg.Encoding = UTF8,
+    encoding: arg.Encoding = arg.UTF8,
 ) -> None:
     """Make the choices yourself, then see how the agents did on the same instance."""
     from bandit_agents.teaching import playing
@@ -288,6 +236,6 @@ def play(
 
 
 def _make(id: str, settings: dict[str, Any]) -> gym.Env:
-    from bandit_envs.core.unwrapping import as_env
+    from bandit_envs.drivers.unwrapping import as_env
 
     return as_env(id, settings)

@@ -1,23 +1,14 @@
 """Each command's report as text. A report is plain data, which `--json` prints as it is."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from bandit_agents.data.writing import to_json
-from bandit_envs.core.text import printable
+from bandit_agents.reports.text import Lines, number, span, table
 from bandit_envs.registry import short_name
+from bandit_envs.rendering.text import printable
 
-Lines = Iterator[str]
 Row = Mapping[str, Any]
-
-
-def show(report: Any, as_text: Callable[[Any], Lines], json: bool) -> None:
-    print(to_json(report) if json else "\n".join(as_text(report)))
-
-
-def records(table: Any) -> list[dict[str, Any]]:
-    return table.reset_index().to_dict("records")
 
 
 def problems(report: Iterable[Row]) -> Lines:
@@ -33,30 +24,30 @@ def comparison(report: Row) -> Lines:
     yield f"{short_name(report['id'])}: {report['episodes']:,} episodes, seed {report['seed']}\n"
     columns = _summary_columns(rows, facts["cost_name"])
     if "optimum" in facts:
-        columns["exact"] = [_number(row["exact"], 4) for row in rows]
+        columns["exact"] = [number(row["exact"], 4) for row in rows]
         columns["gap to optimum"] = [
-            _number(100 * row["gap"] / facts["optimum"], 2, "%") for row in rows
+            number(100 * row["gap"] / facts["optimum"], 2, "%") for row in rows
         ]
     elif "optimum_bounds" in facts:
-        columns["exact"] = [_number(row["exact"], 4) for row in rows]
+        columns["exact"] = [number(row["exact"], 4) for row in rows]
     else:
         if facts["has_answer"]:
             columns["median / 90% / 99%"] = [
                 " / ".join(f"{row[q]:,.0f}" for q in ("median", "q90", "q99")) for row in rows
             ]
             columns["accuracy (95%)"] = [
-                f"{row['accuracy']:.4f} ({_span(row['accuracy_interval'], 4)})" for row in rows
+                f"{row['accuracy']:.4f} ({span(row['accuracy_interval'], 4)})" for row in rows
             ]
         if any(row["mean_penalty"] > 0 for row in rows):
-            columns["penalty"] = [_number(row["mean_penalty"]) for row in rows]
+            columns["penalty"] = [number(row["mean_penalty"]) for row in rows]
         behind = {row["agent"]: row for row in report["differences"]}
         columns["less the first (paired)"] = [_difference(behind.get(row["agent"])) for row in rows]
-    yield from _table(columns)
+    yield from table(columns)
     yield ""
     if "optimum" in facts:
         yield f"Optimum: {facts['optimum']:.6f} plays. Gaps use the exact value where there is one."
     elif "optimum_bounds" in facts:
-        yield f"The optimum is not known exactly: it lies in {_span(facts['optimum_bounds'], 2)}."
+        yield f"The optimum is not known exactly: it lies in {span(facts['optimum_bounds'], 2)}."
     if "lower_bound" in facts:
         yield f"Lower bound for any rule that errs at most delta: {facts['lower_bound']:,.1f} pulls."
     yield from _footnotes(rows)
@@ -67,15 +58,15 @@ def sweep(report: Row) -> Lines:
     columns = {name: [printable(row[name], 30) for row in rows] for name in report["grid"]}
     columns |= _summary_columns(rows, "cost")
     if any(math.isfinite(row["accuracy"]) for row in rows):
-        columns["accuracy"] = [_number(row["accuracy"], 4) for row in rows]
-    yield from _table(columns, left=len(report["grid"]) + 1)
+        columns["accuracy"] = [number(row["accuracy"], 4) for row in rows]
+    yield from table(columns, left=len(report["grid"]) + 1)
     yield from _footnotes(rows)
 
 
 def training(report: Row) -> Lines:
     yield f"Saved {printable(report['model'])} after {report['steps']:,} steps."
     if costs := report["learning_curve"]["mean_cost"]:
-        yield f"Mean cost in the last stretch of training: {_number(costs[-1])}."
+        yield f"Mean cost in the last stretch of training: {number(costs[-1])}."
     problem, model = short_name(report["id"]), printable(report["model"])
     yield (
         f"Measure it with: bandit-envs compare {problem} --agents {model}"
@@ -93,11 +84,11 @@ def thresholds(report: Row, most: int = 12) -> Lines:
         "failures": list(map(str, rows)),
         "accept at": [f"{report['accept_at'][k]:,}" for k in rows],
     }
-    yield from _table(columns | {"keep from": ["", *keep][: len(rows)]}, left=0)
+    yield from table(columns | {"keep from": ["", *keep][: len(rows)]}, left=0)
     yield "\nThresholds count successes; --json has them all."
     if report["settled"] < len(rows) - 1:
         yield "* of the best policy found, but not proved optimal."
-    yield f"Bounds on the least expected plays: {_span((report['lower_bound'], report['upper_bound']), 6)}"
+    yield f"Bounds on the least expected plays: {span((report['lower_bound'], report['upper_bound']), 6)}"
     yield (
         f"Optimum: {report['optimum']:.6f}"
         if report["optimum"]
@@ -107,7 +98,7 @@ def thresholds(report: Row, most: int = 12) -> Lines:
 
 def allocation(report: Row) -> Lines:
     beta = report["beta"]
-    yield from _table(
+    yield from table(
         {
             "arm": [printable(arm, 40) for arm in report["arms"]],
             "mean": [f"{mean:.6g}" for mean in report["means"]],
@@ -121,41 +112,16 @@ def allocation(report: Row) -> Lines:
     yield f"Lower bound on expected pulls: {report['lower_bound']:,.1f}"
 
 
-def ranking(report: Row, top: int) -> Lines:
-    rows = report["players"][:top]
-    places = max(4, 2 - math.floor(math.log10(rows[0]["strength"])))
-    columns = {
-        "": [str(place + 1) for place in range(len(rows))],
-        "player": [printable(row["player"], 40) + " *" * (not row["connected"]) for row in rows],
-        "strength": [_number(row["strength"], places) for row in rows],
-    }
-    if report["effective_sample"] is not None:
-        columns["95% interval"] = [_span(row["interval"], places) for row in rows]
-        columns["P(best)"] = [_number(row["p_best"], 3) for row in rows]
-        columns["MC error"] = [f"{row['mc_error']:.1e}" for row in rows]
-    columns |= {name: [f"{row[name]:,.10g}" for row in rows] for name in ("wins", "games")}
-    yield from _table(columns, left=2)
-    yield f"\nShowing {len(rows):,} of {len(report['players']):,} players, by {report['method']}."
-    if report["effective_sample"] is not None:
-        yield f"{report['draws']:,} draws; the least effective sample is {report['effective_sample']:,.0f}."
-    if factor := report["home_advantage"]:
-        interval = report["home_advantage_interval"]
-        yield f"Home advantage: {factor:.3f} times (log {math.log(factor):.3f})" + (
-            f", 95% in {_span(interval, 3)}." if interval else "."
-        )
-    yield from map(printable, report["notes"])
-
-
 def _summary_columns(rows: Sequence[Row], cost_name: str) -> dict[str, list[str]]:
     columns = {
         "agent": [printable(row["agent"], 40) + " !" * row["exceeds_delta"] for row in rows],
         f"mean {cost_name}": [
-            ">= " * row["is_lower_bound"] + _number(row["mean_cost"]) for row in rows
+            ">= " * row["is_lower_bound"] + number(row["mean_cost"]) for row in rows
         ],
-        "95% interval": [_span(row["interval"]) for row in rows],
+        "95% interval": [span(row["interval"]) for row in rows],
     }
     if any(row["truncated"] for row in rows):
-        columns["cut off"] = [_number(100 * row["truncated"], 2, "%") for row in rows]
+        columns["cut off"] = [number(100 * row["truncated"], 2, "%") for row in rows]
     return columns
 
 
@@ -169,24 +135,4 @@ def _footnotes(rows: Sequence[Row]) -> Lines:
 def _difference(row: Row | None) -> str:
     if row is None:
         return ""
-    return f"{row['difference']:+,.2f} ± {_number(row['interval'][1] - row['difference'])}"
-
-
-def _number(value: float, places: int = 2, unit: str = "") -> str:
-    return f"{value:z,.{places}f}{unit}" if math.isfinite(value) else "-"
-
-
-def _span(interval: Sequence[float], places: int = 2) -> str:
-    return " to ".join(_number(end, places) for end in interval)
-
-
-def _table(columns: Mapping[str, Sequence[str]], left: int = 1) -> Lines:
-    """Never cut to the terminal's width, which would hide digits. The first `left` align left."""
-    from rich.cells import cell_len
-
-    padded = []
-    for place, (title, cells) in enumerate(columns.items()):
-        width = max(map(cell_len, [title, *cells]))
-        gaps = ((cell, " " * (width - cell_len(cell))) for cell in [title, "-" * width, *cells])
-        padded.append([cell + gap if place < left else gap + cell for cell, gap in gaps])
-    return ("  ".join(cells).rstrip() for cells in zip(*padded, strict=True))
+    return f"{row['difference']:+,.2f} ± {number(row['interval'][1] - row['difference'])}"

@@ -11,12 +11,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from bandit_agents.data.options import plain_settings
 from bandit_agents.evaluation.loops import Job, curve_length
 from bandit_agents.evaluation.players import identity, labelled_players
 from bandit_agents.evaluation.recorder import Block, checkpoints
 from bandit_agents.evaluation.references import exact_cost, problem_facts
-from bandit_agents.evaluation.results import Results
 from bandit_agents.evaluation.scheduling import (
     available_cores,
     block_size,
@@ -24,11 +22,13 @@ from bandit_agents.evaluation.scheduling import (
     work_per_episode,
 )
 from bandit_agents.evaluation.store import Store
+from bandit_agents.options import plain_settings
 from bandit_agents.progress import progress_bar
+from bandit_agents.reports.results import Results
 from bandit_envs.core import checks
 from bandit_envs.core.problem import Problem
 from bandit_envs.core.random import seed_key
-from bandit_envs.core.unwrapping import (
+from bandit_envs.drivers.unwrapping import (
     copy_for_comparison,
     layers,
     problem_of,

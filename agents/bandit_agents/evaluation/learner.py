@@ -7,15 +7,15 @@ from typing import Any
 
 import gymnasium as gym
 
-from bandit_agents.data.writing import whole_file
 from bandit_agents.evaluation.comparison import checked_episodes, describe_run, prepared_env
 from bandit_agents.evaluation.players import default_line_up, labelled_players
 from bandit_agents.evaluation.store import Store
 from bandit_agents.learned.models import load_model
 from bandit_agents.learned.training import train
+from bandit_agents.writing import whole_file
 from bandit_envs.core.problem import Problem
 from bandit_envs.core.random import seed_key
-from bandit_envs.core.unwrapping import problem_of
+from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.errors import InputError
 
 LABEL = "PPO"

@@ -18,12 +18,12 @@ from bandit_agents.agent import Agent
 from bandit_agents.evaluation.recorder import Block, Recorder, block_of
 from bandit_agents.learned.models import ModelPlayer, one_torch_thread
 from bandit_envs.core import checks
-from bandit_envs.core.env import bad_action
 from bandit_envs.core.kernels import Batch, compiled, nth
-from bandit_envs.core.lanes import WAIT, Lanes
 from bandit_envs.core.problem import Problem
 from bandit_envs.core.random import AGENT, GOLDEN, derived_seed, scramble, unit
-from bandit_envs.core.unwrapping import is_plain, problem_of, time_limit
+from bandit_envs.drivers.env import bad_action
+from bandit_envs.drivers.lanes import WAIT, Lanes
+from bandit_envs.drivers.unwrapping import is_plain, problem_of, time_limit
 
 #: Told how many more episodes are done, in fractions too. It raises to stop the job.
 Tick = Callable[[float], None]

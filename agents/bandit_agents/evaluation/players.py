@@ -19,7 +19,7 @@ from bandit_envs.best_arm.rules import ArmProblem
 from bandit_envs.core.kernels import Kernel
 from bandit_envs.core.kernels.fingerprint import class_fingerprint, fingerprint
 from bandit_envs.core.problem import Problem
-from bandit_envs.core.unwrapping import problem_of
+from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.dueling.best_dueler import BestDueler
 from bandit_envs.dueling.regret import RegretDuel
 from bandit_envs.errors import InputError

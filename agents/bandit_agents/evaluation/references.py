@@ -12,7 +12,7 @@ from bandit_agents.reservoir.optimum import optimum_for
 from bandit_agents.reservoir.thresholds import Threshold, expected_plays
 from bandit_envs.best_arm import complexity
 from bandit_envs.best_arm.rules import ArmProblem, BestArm
-from bandit_envs.core.unwrapping import is_plain, problem_of
+from bandit_envs.drivers.unwrapping import is_plain, problem_of
 from bandit_envs.reservoir.rules import Reservoir
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.data.writing import to_json, whole_file, write_csv, write_figure
 from bandit_agents.evaluation.recorder import Block
-from bandit_agents.evaluation.results import Results
+from bandit_agents.reports.results import Results
+from bandit_agents.writing import to_json, whole_file, write_csv, write_figure
 from bandit_envs.core.kernels.fingerprint import fingerprint
 from bandit_envs.errors import InputError
 

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from bandit_agents.data.options import plain_settings
-from bandit_agents.data.writing import write_csv
 from bandit_agents.evaluation.comparison import checked_episodes, compare, prepared_env
 from bandit_agents.evaluation.players import labelled_players
 from bandit_agents.evaluation.store import Store
+from bandit_agents.options import plain_settings
+from bandit_agents.writing import write_csv
 from bandit_envs import full_id
 from bandit_envs.core import checks
 from bandit_envs.core.random import seed_key
-from bandit_envs.core.unwrapping import as_env
+from bandit_envs.drivers.unwrapping import as_env
 from bandit_envs.errors import InputError
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_agents.learned.models import ModelPlayer, one_torch_thread
 from bandit_envs.core.kernels import Batch, call
-from bandit_envs.core.unwrapping import problem_of, single_env
+from bandit_envs.drivers.unwrapping import problem_of, single_env
 from bandit_envs.errors import InputError
 from bandit_envs.reservoir.rules import NEW_ARM, STAY, Reservoir
 

@@ -13,7 +13,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from bandit_envs.core.unwrapping import problem_of
+from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.errors import InputError, require_extra
 
 FORMAT = 1

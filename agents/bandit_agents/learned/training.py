@@ -9,12 +9,12 @@ from typing import Any
 
 import gymnasium as gym
 
-from bandit_agents.data.options import plain_settings
 from bandit_agents.learned.models import FORMAT, one_torch_thread
+from bandit_agents.options import plain_settings
 from bandit_agents.progress import progress_bar
 from bandit_envs.core import checks
 from bandit_envs.core.random import derived_seed, seed_key
-from bandit_envs.core.unwrapping import (
+from bandit_envs.drivers.unwrapping import (
     copy_for_comparison,
     is_plain,
     observation_changer,
@@ -120,7 +120,7 @@ def train(
 def _batch_of(env: gym.Env, n_envs: int, limit: int) -> Any:
     from stable_baselines3.common.vec_env import DummyVecEnv
 
-    from bandit_envs.core.sb3 import BanditVecEnv
+    from bandit_envs.drivers.sb3 import BanditVecEnv
 
     if is_plain(env):
         return BanditVecEnv(n_envs, problem_of(env), max_episode_steps=limit)

@@ -6,9 +6,9 @@ from typing import Any
 from bandit_agents.evaluation.comparison import compare, prepared_env
 from bandit_agents.evaluation.players import labelled_players
 from bandit_envs.core.random import seed_key
-from bandit_envs.core.text import printable
-from bandit_envs.core.unwrapping import problem_of
+from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.dueling.duel import Duel
+from bandit_envs.rendering.text import printable
 from bandit_envs.reservoir.rules import NEW_ARM, STAY, Reservoir
 
 _RESERVOIR_KEYS = {"s": STAY, "stay": STAY, "0": STAY, "n": NEW_ARM, "new": NEW_ARM, "1": NEW_ARM}

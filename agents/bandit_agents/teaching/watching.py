@@ -9,19 +9,20 @@ from typing import Any
 
 import gymnasium as gym
 
-from bandit_agents.data.writing import whole_file
 from bandit_agents.evaluation.comparison import prepared_env
 from bandit_agents.evaluation.loops import Job, ModelByHand, begin_episode
 from bandit_agents.evaluation.players import labelled_players
 from bandit_agents.learned.models import ModelPlayer
 from bandit_agents.progress import progress_bar
 from bandit_agents.reservoir.thresholds import Threshold
+from bandit_agents.writing import whole_file
 from bandit_envs.core import checks
 from bandit_envs.core.random import seed_key
-from bandit_envs.core.rendering import new_figure, pixels, show_frame
-from bandit_envs.core.text import plot_text, printable
-from bandit_envs.core.unwrapping import problem_of
+from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.errors import InputError
+from bandit_envs.rendering.figures import new_figure, pixels
+from bandit_envs.rendering.terminal import show_frame
+from bandit_envs.rendering.text import plot_text, printable
 
 MAX_STEPS = 2 * 10**7
 

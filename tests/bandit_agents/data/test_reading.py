@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bandit_agents import compare, read_instance
 from bandit_agents.bradley_terry import fit
 from bandit_agents.data.games import read_games
-from bandit_agents.data.options import parse_options, parse_value
+from bandit_agents.options import parse_options, parse_value
 from bandit_envs import InputError
 
 #: NA beats 007 twice and loses once; None beats NA; 007 beats 東京.

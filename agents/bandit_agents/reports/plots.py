@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bandit_envs.core import checks
-from bandit_envs.core.rendering import (
+from bandit_envs.errors import InputError
+from bandit_envs.rendering.figures import (
     BLUE,
     GREY,
     LINE_STYLES,
@@ -16,8 +17,7 @@ from bandit_envs.core.rendering import (
     label_axes,
     new_figure,
 )
-from bandit_envs.core.text import plot_text
-from bandit_envs.errors import InputError
+from bandit_envs.rendering.text import plot_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,6 +12,9 @@ from typing import IO, Any
 import numpy as np
 
 from bandit_envs.errors import InputError
+from bandit_envs.rendering import SIGNATURE
+
+_PICTURES = (".png", ".svg", ".pdf", ".jpg")
 
 
 @contextlib.contextmanager
@@ -46,9 +49,24 @@ def write_csv(table: Any, path: Path) -> None:
         type(table)(columns).to_csv(file, index=False)
 
 
-def check_picture_name(path: Path | None) -> None:
-    if path is not None and path.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
+def check_replaceable(path: Path | None, force: bool) -> None:
+    """The one rule for output files: without `force`, only our own pictures are replaced."""
+    if path is None or not path.exists():
+        return
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    is_picture = path.suffix.lower() in (*_PICTURES, ".gif")
+    if not force and not (is_picture and SIGNATURE.encode() in path.read_bytes()):
+        raise InputError(
+            f"{path} exists. Choose another name, or replace it with --force (force=True)."
+        )
+
+
+def check_picture(path: Path | None, force: bool) -> None:
+    """Refuse, before any work is done, a path that `write_figure` should not write."""
+    if path is not None and path.suffix.lower() not in _PICTURES:
         raise InputError(f"A picture's name must end in .png, .svg, .pdf or .jpg, unlike {path}.")
+    check_replaceable(path, force)
 
 
 def write_figure(figure: Any, path: Path) -> None:

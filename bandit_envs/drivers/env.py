@@ -12,8 +12,8 @@ from bandit_envs.core import checks
 from bandit_envs.core.kernels import Batch
 from bandit_envs.core.problem import Problem, build_problem
 from bandit_envs.core.random import seed_key
-from bandit_envs.core.rendering import METADATA, Renderer
 from bandit_envs.errors import InputError
+from bandit_envs.rendering.renderer import METADATA, Renderer
 
 FLOAT32 = np.dtype(np.float32)
 

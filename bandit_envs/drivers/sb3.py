@@ -8,9 +8,9 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from bandit_envs.core import checks
-from bandit_envs.core.lanes import RESTART, Lanes
 from bandit_envs.core.problem import Problem, build_problem
-from bandit_envs.core.rendering import METADATA, Renderer
+from bandit_envs.drivers.lanes import RESTART, Lanes
+from bandit_envs.rendering.renderer import METADATA, Renderer
 
 
 class BanditVecEnv(VecEnv):

@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from bandit_envs.core import checks
-from bandit_envs.core.env import FLOAT32, bad_action, reset_needed
 from bandit_envs.core.kernels import Batch, helper, nth
 from bandit_envs.core.problem import Problem
 from bandit_envs.core.random import seed_key
+from bandit_envs.drivers.env import FLOAT32, bad_action, reset_needed
 from bandit_envs.errors import InputError
 
 INT64, FLOAT64, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)

@@ -9,8 +9,8 @@ from typing import Any
 import gymnasium as gym
 
 from bandit_envs.core import checks
-from bandit_envs.core.env import BanditEnv
 from bandit_envs.core.problem import Problem
+from bandit_envs.drivers.env import BanditEnv
 from bandit_envs.errors import InputError
 from bandit_envs.registry import full_id
 

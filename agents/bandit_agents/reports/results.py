@@ -98,7 +98,7 @@ class Results:
 
     def plot(self, kind: str | None = None) -> "Figure":
         """ "costs", "regret", "stopping" or "shares"; by default, all that suit the problem."""
-        from bandit_agents.evaluation.plots import plot_results
+        from bandit_agents.reports.plots import plot_results
 
         return plot_results(self, kind)
 

@@ -10,11 +10,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from bandit_envs.core import checks
-from bandit_envs.core.env import reset_needed
-from bandit_envs.core.lanes import REFUSE, RESTART, Lanes
 from bandit_envs.core.problem import Problem, build_problem
-from bandit_envs.core.rendering import METADATA, Renderer
+from bandit_envs.drivers.env import reset_needed
+from bandit_envs.drivers.lanes import REFUSE, RESTART, Lanes
 from bandit_envs.errors import InputError, unknown
+from bandit_envs.rendering.renderer import METADATA, Renderer
 
 
 class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):

@@ -1,0 +1,37 @@
+"""Numbers and tables as text."""
+
+import io
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+#: A report, a line at a time.
+Lines = Iterator[str]
+
+
+def number(value: float, places: int = 2, unit: str = "") -> str:
+    """A number with thousands separators, or a dash if it is not finite."""
+    return f"{value:z,.{places}f}{unit}" if math.isfinite(value) else "-"
+
+
+def span(interval: Sequence[float], places: int = 2) -> str:
+    """An interval, as in "1.20 to 3.45"."""
+    return " to ".join(number(end, places) for end in interval)
+
+
+def table(columns: Mapping[str, Sequence[str]], left: int = 1) -> Lines:
+    """Cells under their titles. The first `left` columns align left, and the rest right."""
+    from rich.box import Box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    rule_under_titles = Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
+    grid = Table(box=rule_under_titles, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for place, title in enumerate(columns):
+        grid.add_column(Text(title), justify="left" if place < left else "right")
+    for cells in zip(*columns.values(), strict=True):
+        grid.add_row(*map(Text, cells))  # as Text, users' names are never read as markup
+    # Fitting a terminal's width would hide digits.
+    page = io.StringIO()
+    Console(file=page, width=10**6, color_system=None, force_jupyter=False).print(grid)
+    return (line.rstrip() for line in page.getvalue().splitlines())

@@ -1,0 +1,60 @@
+"""The look that all pictures share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bandit_envs.rendering.text import fonts_for, plot_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which colour-blind viewers can tell apart.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = PALETTE = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#666666",
+)
+LINE_STYLES = ("-", "--", "-.", ":")
+
+
+def new_figure(width: float = 9.6, height: float = 5.4) -> "Figure":
+    """A figure of this size in inches, which needs no display and is not known to pyplot."""
+    from bandit_envs.rendering.picture import Picture
+
+    return Picture(figsize=(width, height), dpi=100, layout="constrained")
+
+
+def pixels(figure: "Figure") -> np.ndarray:
+    canvas: Any = figure.canvas
+    canvas.draw()
+    return np.array(np.asarray(canvas.buffer_rgba())[..., :3])
+
+
+def label_axes(axes: Any, x: str, y: str, title: str = "") -> None:
+    """Label in type large enough for a projector."""
+    axes.set_xlabel(x, fontsize=13)
+    axes.set_ylabel(y, fontsize=13)
+    axes.set_title(title, fontsize=13)
+    axes.tick_params(labelsize=11)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def arm_ticks(axis: Any, names: Sequence[str], best: int | None = None) -> None:
+    """Name up to a dozen arms along an axis, with a star on the best if it is given."""
+    stride = 1 if len(names) <= 12 else -(-len(names) // 7)
+    arms = [
+        arm for arm in range(0, len(names), stride) if best is None or abs(arm - best) >= stride
+    ]
+    labels = [plot_text(names[arm], 14) for arm in arms]
+    if best is not None:
+        arms, labels = [*arms, best], [*labels, f"★ {plot_text(names[best], 14)}"]
+    slanted = axis.axis_name == "x" and sum(map(len, labels)) > 30
+    axis.set_ticks(
+        arms, labels, **fonts_for(labels), **({"rotation": 45, "ha": "right"} if slanted else {})
+    )
