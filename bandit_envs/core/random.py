@@ -17,7 +17,17 @@ GOLDEN = U64(0x9E3779B97F4A7C15)
 
 
 def seed_key(seed: int | None) -> int:
-    """A user's seed, of any size, as the 63 bits that key streams; fresh entropy for None."""
+    """A user's seed as the 63 bits that key streams.
+
+    Parameters
+    ----------
+    seed : int or None
+        Of any size. None takes fresh entropy.
+
+    Returns
+    -------
+    int
+    """
     if seed is None:
         return secrets.randbits(63)
     seed = checks.integer("seed", seed, 0, math.inf)
@@ -25,7 +35,19 @@ def seed_key(seed: int | None) -> int:
 
 
 def derived_seed(*key: object, bits: int = 32) -> int:
-    """A seed for other generators that depends on `key` alone."""
+    """A seed for other generators.
+
+    Parameters
+    ----------
+    *key
+        Numbers and strings, on which alone it depends.
+    bits : int, default 32
+        Its size, up to 64.
+
+    Returns
+    -------
+    int
+    """
     return int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:8]) >> (64 - bits)
 
 
@@ -45,7 +67,20 @@ def unit(word: np.uint64) -> float:
 
 @helper
 def keyed_uniform(key: np.uint64, index: int) -> float:
-    """Number `index` of a sequence that can be read in any order."""
+    """A uniform number from a sequence that can be read in any order.
+
+    Parameters
+    ----------
+    key : numpy.uint64
+        Which sequence, such as a `Stream.word`.
+    index : int
+        Which of its numbers.
+
+    Returns
+    -------
+    float
+        In [0, 1).
+    """
     return unit(scramble(key + U64(index) * GOLDEN))
 
 
@@ -72,12 +107,26 @@ DECAY_EDGES, DECAY_HEIGHTS = _ziggurat(_DECAY_TAIL, math.exp(-_DECAY_TAIL), 1)
 
 
 class Stream(Kernel):
-    """One generator. `word` and `uniform` match NumPy's SFC64 bit for bit."""
+    """The random numbers of compiled code.
+
+    An agent's is `self.stream`, and a problem's are `self.chance` and `self.luck`. `word` and
+    `uniform` match NumPy's SFC64 bit for bit.
+    """
 
     def __init__(self) -> None:
         self.a = self.b = self.c = self.counter = U64(0)
 
     def open(self, seed: int, episode: int, role: int) -> None:
+        """Start the sequence that belongs to one role in one episode.
+
+        Parameters
+        ----------
+        seed : int
+            From `seed_key`.
+        episode : int
+        role : int
+            `INSTANCE`, `OUTCOMES` or `AGENT`.
+        """
         self.a = scramble(U64(seed) + GOLDEN)
         self.b = scramble(self.a + U64(episode + 1) * GOLDEN)
         self.c = scramble(self.b + U64(role + 1) * GOLDEN)
@@ -86,6 +135,7 @@ class Stream(Kernel):
             self.word()
 
     def word(self) -> np.uint64:
+        """64 random bits."""
         a, b, c, counter = self.a, self.b, self.c, self.counter
         word = a + b + counter
         self.a = b ^ (b >> U64(11))
@@ -95,6 +145,7 @@ class Stream(Kernel):
         return word
 
     def uniform(self) -> float:
+        """A number in [0, 1)."""
         return unit(self.word())
 
     def below(self, count: int) -> int:
@@ -108,8 +159,20 @@ class Stream(Kernel):
             order[i] = order[j]
             order[j] = i
 
-    def argmax(self, values: np.ndarray, slack: float) -> int:
-        """The place of the largest value, at random among those within `slack` of it."""
+    def argmax(self, values: np.ndarray, slack: float = 0.0) -> int:
+        """The place of the largest value, with ties broken at random.
+
+        Parameters
+        ----------
+        values : numpy.ndarray
+            One or more numbers.
+        slack : float, default 0.0
+            Values this close to the largest tie with it.
+
+        Returns
+        -------
+        int
+        """
         largest, place = values[0], 0
         for i in range(1, len(values)):
             if values[i] > largest:
@@ -126,7 +189,7 @@ class Stream(Kernel):
         return place
 
     def exponential(self) -> float:
-        """Never exactly zero."""
+        """An exponential number of mean 1, never exactly zero."""
         word = self.word()
         layer = np.int64(word & U64(255))
         x = (unit(word) + 2.0**-54) * DECAY_EDGES[layer]
@@ -137,9 +200,11 @@ class Stream(Kernel):
         low, high = DECAY_HEIGHTS[layer], DECAY_HEIGHTS[layer + 1]
         if layer > 0 and low + self.uniform() * (high - low) < math.exp(-x):
             return x
-        return _DECAY_TAIL * (layer == 0) - math.log1p(-self.uniform()) + 2.0**-54
+        start = _DECAY_TAIL if layer == 0 else 0.0  # the tail, or else a fresh draw
+        return start - math.log1p(-self.uniform()) + 2.0**-54
 
     def normal(self) -> float:
+        """A normal number of mean 0 and variance 1."""
         word = self.word()
         layer = np.int64(word & U64(255))
         x = (2 * unit(word) - 1) * BELL_EDGES[layer]
@@ -162,7 +227,7 @@ class Stream(Kernel):
 
     @outlined
     def gamma(self, shape: float) -> float:
-        """Marsaglia and Tsang's method, with unit scale. Never exactly zero."""
+        """A Gamma number of unit scale, never exactly zero, by Marsaglia and Tsang's method."""
         d = (shape + 1 if shape < 1 else shape) - 1 / 3
         c = 1 / math.sqrt(9 * d)
         while True:
@@ -177,11 +242,13 @@ class Stream(Kernel):
                 return d * v
 
     def beta(self, a: float, b: float) -> float:
+        """A Beta(a, b) number."""
         x = self.gamma(a)
         return x / (x + self.gamma(b))
 
     @outlined
     def poisson(self, mean: float) -> int:
+        """A Poisson count with this mean."""
         count = 0
         while mean > 30:  # jump to a late arrival of the process, whose time is Gamma
             jump = int(mean - 4 * math.sqrt(mean))

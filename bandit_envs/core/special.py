@@ -18,6 +18,7 @@ def log_whole(count: int) -> float:
 
 @helper
 def xlogx(x: float) -> float:
+    """x ln(x), and 0 for 0."""
     return x * math.log(x) if x > 0 else 0.0
 
 
@@ -61,6 +62,7 @@ def log_gamma(x: float) -> float:
 
 @helper
 def log_beta(a: float, b: float) -> float:
+    """ln B(a, b), for a and b above 0."""
     return log_gamma(a) + log_gamma(b) - log_gamma(a + b)
 
 
@@ -73,7 +75,20 @@ def _both_tails(log_tail: float, is_upper: bool) -> tuple[float, float]:
 @helper
 @outlined
 def log_beta_tails(a: float, b: float, log_odds: float) -> tuple[float, float]:
-    """ln P(X < x) and ln P(X > x) for X ~ Beta(a, b), by DLMF 8.17.22's continued fraction."""
+    """Both tails of a Beta distribution, by DLMF 8.17.22's continued fraction.
+
+    Parameters
+    ----------
+    a, b : float
+        The shapes.
+    log_odds : float
+        ln(x / (1 - x)), for the point x.
+
+    Returns
+    -------
+    below, above : float
+        ln P(X < x) and ln P(X > x).
+    """
     is_upper = log_odds > math.log((a + 1) / (b + 1))
     if is_upper:
         a, b, log_odds = b, a, -log_odds
@@ -95,7 +110,19 @@ def log_beta_tails(a: float, b: float, log_odds: float) -> tuple[float, float]:
 @helper
 @outlined
 def log_gamma_tails(shape: float, log_x: float) -> tuple[float, float]:
-    """ln P(X < x) and ln P(X > x) for X ~ Gamma(shape), by DLMF 8.7.1 and 8.9.2."""
+    """Both tails of a Gamma distribution of unit scale, by DLMF 8.7.1 and 8.9.2.
+
+    Parameters
+    ----------
+    shape : float
+    log_x : float
+        The logarithm of the point x.
+
+    Returns
+    -------
+    below, above : float
+        ln P(X < x) and ln P(X > x).
+    """
     x = math.exp(min(log_x, 600.0))
     front = shape * log_x - x - log_gamma(shape)
     if x < shape + 1:
@@ -119,7 +146,17 @@ def log_gamma_tails(shape: float, log_x: float) -> tuple[float, float]:
 
 @helper
 def log_normal_tails(z: float) -> tuple[float, float]:
-    """ln P(X < z) and ln P(X > z) for a standard normal X."""
+    """Both tails of the standard normal distribution.
+
+    Parameters
+    ----------
+    z : float
+
+    Returns
+    -------
+    below, above : float
+        ln P(X < z) and ln P(X > z).
+    """
     size = abs(z)
     if size < 30:
         return _both_tails(math.log(math.erfc(size / math.sqrt(2)) / 2), z > 0)

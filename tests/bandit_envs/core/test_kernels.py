@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 import pytest
-from numba.core.errors import TypingError
 
 from bandit_envs import InputError
 from bandit_envs.core.kernels import Batch, Kernel, call, nth, shared
@@ -54,7 +53,7 @@ def test_copies_are_independent_and_survive_pickling():
 
 
 def test_a_fraction_is_never_cut_to_fit_a_whole_field():
-    with pytest.raises(TypingError, match="began as int64"):
+    with pytest.raises(InputError, match="began as int64"):
         call(Counter.spoil, Batch(Counter()))
 
 
