@@ -8,8 +8,8 @@ import numpy as np
 
 from bandit_envs.core.kernels.fingerprint import Survey
 from bandit_envs.core.kernels.layout import Layout
-from bandit_envs.core.kernels.memory import Address, Memory
-from bandit_envs.core.kernels.views import running_copy
+from bandit_envs.core.kernels.memory import Memory
+from bandit_envs.core.kernels.plain import run_as_python
 
 
 def compiled(function: Callable[..., Any], *examples: Any, nogil: bool = False) -> Any:
@@ -35,7 +35,7 @@ def compiled(function: Callable[..., Any], *examples: Any, nogil: bool = False) 
         If a user's code cannot be compiled. The message names the line.
     """
     if runs_as_python():
-        return functools.partial(_run_as_python, function)
+        return functools.partial(run_as_python, function)
     key = (function, nogil, *map(_type_key, examples))
     if key not in _ENTRIES:
         _ENTRIES[key] = _Entry(function, examples, nogil)
@@ -110,21 +110,3 @@ def _type_key(value: Any) -> object:
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable
     return type(value)
-
-
-def _run_as_python(function: Callable[..., Any], *args: Any) -> Any:
-    # Compiled code overflows and divides by zero in silence, and the rules rely on that.
-    with np.errstate(all="ignore"):
-        return _as_python_numbers(function(*map(_as_argument, args)))
-
-
-def _as_argument(value: Any) -> Any:
-    if isinstance(value, Address):
-        value = value.memory
-    return running_copy(value, 0) if isinstance(value, Memory) else value
-
-
-def _as_python_numbers(result: Any) -> Any:
-    if isinstance(result, tuple):
-        return tuple(map(_as_python_numbers, result))
-    return result.item() if isinstance(result, np.generic) else result
