@@ -9,6 +9,10 @@ class InputError(ValueError):
     """A setting, option, action or file that cannot be used. The message names the cause."""
 
 
+class UnexpectedKeywordError(InputError, TypeError):
+    """A setting or option that does not exist. It is also Python's usual error for that."""
+
+
 class MissingExtraError(ImportError):
     """A feature needs an optional part of the installation."""
 
@@ -18,8 +22,14 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     choices = list(choices)
     nearest = difflib.get_close_matches(str(name), choices, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    listed = ", ".join(choices[:40]) + ", ..." * (len(choices) > 40)
+    listed = ", ".join(choices if len(choices) <= 40 else [*choices[:40], "..."])
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {listed or 'none'}.")
+
+
+def unexpected_keyword(kind: str, name: str, choices: Iterable[str], taker: str) -> InputError:
+    """The same for a keyword, with Python's own words too: libraries such as TorchRL look for them."""
+    python_words = f"{taker} got an unexpected keyword argument {name!r}"
+    return UnexpectedKeywordError(f"{unknown(kind, name, choices)} ({python_words})")
 
 
 def require_extra(extra: str, module: str, purpose: str) -> None:

@@ -1,14 +1,30 @@
 """The table of ids. Nothing here imports a problem until it is made."""
 
+import functools
+import importlib
 import re
+import sys
+from importlib import metadata
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from bandit_envs.errors import unknown
+from bandit_envs.errors import InputError, unknown
 
 NAMESPACE = "bandit_envs"
 
-PROBLEMS = {
+
+class Entry(NamedTuple):
+    """A registered problem: its class, or its "module:Class" path, and a line about it."""
+
+    problem: str | type
+    summary: str
+
+
+PROBLEMS: dict[str, Entry] = {}
+
+_BUILT_IN = {
     "Reservoir-v0": (
         "bandit_envs.reservoir.rules:Reservoir",
         "Find a good arm among infinitely many, one play at a time",
@@ -41,8 +57,18 @@ PROBLEMS = {
 
 
 def register(name: str, problem: str | type, summary: str = "") -> None:
-    """Register a `Problem` class, or its "module:Class" path, as `bandit_envs/<name>`."""
-    PROBLEMS[name] = (problem, summary)  # type: ignore[assignment]
+    """Register a problem with Gymnasium, as `bandit_envs/<name>`.
+
+    Parameters
+    ----------
+    name : str
+        With a version, as in "TwoCoins-v0".
+    problem : type or str
+        A subclass of `Problem`, or its "module:Class" path, which is imported on first use.
+    summary : str, optional
+        A line for `bandit-envs list`.
+    """
+    PROBLEMS[name] = Entry(problem, summary)
     gym.register(
         f"{NAMESPACE}/{name}",
         entry_point="bandit_envs.drivers.env:BanditEnv",
@@ -54,15 +80,56 @@ def register(name: str, problem: str | type, summary: str = "") -> None:
     )
 
 
+def register_installed() -> None:
+    """Register this package's problems, and those that others declare as entry points."""
+    for name, (problem, summary) in _BUILT_IN.items():
+        register(name, problem, summary)
+    for point in installed_entry_points().select(group="bandit_envs.problems"):
+        register(point.name, point.value)
+
+
+@functools.cache
+def installed_entry_points() -> Any:
+    """Those of every installed package. Reading them is slow, so it is done once."""
+    return metadata.entry_points()
+
+
 def short_name(env_id: str) -> str:
     """`Reservoir` for `bandit_envs/Reservoir-v0`."""
     return re.sub(r"-v\d+$", "", env_id.removeprefix(f"{NAMESPACE}/"))
 
 
 def full_id(name: str) -> str:
-    """The registered id for a name with or without namespace and version, in any letter case."""
+    """The id that Gymnasium knows a problem by.
+
+    Parameters
+    ----------
+    name : str
+        With or without namespace and version, in any letter case. As in Gymnasium, "module:name"
+        first imports the module that registers it.
+
+    Returns
+    -------
+    str
+        Such as "bandit_envs/Reservoir-v0".
+    """
+    module, _, name = name.rpartition(":")
+    if module:
+        import_users_module(module)
     wanted = name.lower().removeprefix(f"{NAMESPACE}/")
-    for known in reversed(PROBLEMS):
-        if wanted in (known.lower(), short_name(known).lower()):
-            return f"{NAMESPACE}/{known}"
+    for registered in reversed(PROBLEMS):
+        if wanted in (registered.lower(), short_name(registered).lower()):
+            return f"{NAMESPACE}/{registered}"
+    if name in gym.registry:  # such as a user's id for one of our envs with wrappers on it
+        return name
     raise unknown("problem", name, map(short_name, PROBLEMS))
+
+
+def import_users_module(name: str) -> ModuleType:
+    """A module that a user has named, which may be a file in the working folder."""
+    if "" not in sys.path:
+        sys.path.append("")  # a console script does not look there
+    try:
+        return importlib.import_module(name.removesuffix(".py"))
+    except ModuleNotFoundError as error:
+        raise InputError(f"Cannot import {name}: {error}.") from None

@@ -6,12 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from bandit_envs.core import checks
 from bandit_envs.core.kernels import Batch, Kernel, helper, nth
-from bandit_envs.core.problem import Problem
+from bandit_envs.core.known import Known
+from bandit_envs.core.problem import problem_class
 from bandit_envs.core.random import AGENT, Stream, seed_key
 from bandit_envs.drivers.env import FLOAT32
 from bandit_envs.drivers.unwrapping import as_env, observation_changer, problem_of
 from bandit_envs.errors import InputError
+from bandit_envs.registry import PROBLEMS, short_name
 
 _FOREIGN = -1
 
@@ -19,41 +22,74 @@ _FOREIGN = -1
 class Agent(Kernel):
     """A policy whose `start`, `choose` and `learn` compile, and serve every way of running it.
 
-    Options are fixed once it is made. Call `act` once for each observation, in order.
+    Run it with `act` or `predict` on observations, or with `ask` and `tell` on outcomes.
+
+    Parameters
+    ----------
+    env : env, str or Known
+        What it is made for. It keeps only what a player may know, so a `Known` will do, with no
+        env behind it.
+    seed : int, optional
     """
 
-    #: The problems that it is made for.
-    plays: ClassVar[tuple[type[Problem], ...]] = (Problem,)
+    #: The kind of `known` that a problem must offer, for this agent to play it.
+    needs: ClassVar[type[Known]] = Known
+    #: The names of the known settings that its policy is worked out from. It is refused where
+    #: these differ, or those that bind every agent, such as a `delta` that it must keep.
+    relies_on: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
-        problem = self.problem_in(env)
+        env = as_env(env)
+        self._made_for = known = self.known_in(env)
         self.stream = Stream()
         self.seed, self.episode, self.started = seed_key(seed), -1, False
-        self.last_step = problem.last_step
-        self.n_actions, self.observation_size = problem.n_actions, problem.features.size
-        space = problem.features.space()
-        self.least_outcome, self.most_outcome = float(space.low[-1]), float(space.high[-1])
-        self.made_for = problem.interface
+        self.last_step, self.n_actions = known.last_step, known.n_actions
+        # Only an observation's last two places are read. With no env, any size is taken.
+        self.observation_size = 0 if env is known else problem_of(env).features.size
+        self.least_outcome, self.most_outcome = np.array(known.outcomes, FLOAT32).tolist()
         self._memory: Batch[Agent] | None = None
         self._act: Callable[[np.ndarray], int] | None = None
         self._batch_memory: Batch[Agent] | None = None
         self._batches: tuple[int, int] = self.seed, 0  # their seed, and how many there have been
 
     @classmethod
-    def problem_in(cls, env: Any) -> Any:
-        """The env's problem, if this agent can play it. Agents read only its public settings."""
+    def known_in(cls, env: Any) -> Any:
+        """What a player may know of an env, if this agent can play it."""
         env = as_env(env)
-        problem = problem_of(env)
-        if not isinstance(problem, cls.plays):
-            kinds = [kind for base in cls.plays for kind in (base, *base.__subclasses__())]
-            names = " and ".join(kind.__name__ for kind in kinds if not vars(kind).get("is_base"))
-            raise InputError(f"{cls.__name__} plays {names}, not {type(problem).__name__}.")
+        source = env if isinstance(env, Known) else problem_of(env)
+        known = source if isinstance(source, Known) else source.known
+        if not isinstance(known, cls.needs):
+            raise InputError(
+                f"{cls.__name__} plays {' and '.join(cls.problems()) or 'no registered problem'}, "
+                f"not {type(source).__name__}: it needs a problem that offers {cls.needs.__name__}."
+            )
         if wrapper := observation_changer(env):
             raise InputError(
                 f"{cls.__name__} reads the plain observations, which the wrapper "
                 f"{type(wrapper).__name__} changes."
             )
-        return problem
+        return known
+
+    @classmethod
+    def problems(cls) -> list[str]:
+        """The short names of the registered problems that offer what it needs."""
+        return [
+            short_name(name)
+            for name, entry in PROBLEMS.items()
+            if issubclass(problem_class(entry.problem).offers(), cls.needs)
+        ]
+
+    def check_fits(self, env: Any, label: str) -> None:
+        """Refuse an env that breaks what the agent assumed when it was made."""
+        conflicts = self.known_in(env).conflicts(self._made_for, self.relies_on)
+        size = problem_of(env).features.size
+        if self.observation_size not in (0, size):
+            conflicts.append(f"observations of {self.observation_size} numbers, not {size}")
+        if conflicts:
+            raise InputError(
+                f"The agent {label} was made for {'; '.join(conflicts)}. Make it for this env, "
+                "or give its name or class."
+            )
 
     # The policy, which compiles.
 
@@ -68,6 +104,7 @@ class Agent(Kernel):
         """Take in a step's result. The action need not be the one that was chosen."""
 
     def begin(self) -> None:
+        """Begin the next episode of `self.seed`."""
         self.episode += 1
         self.stream.open(self.seed, self.episode, AGENT)
         self.started = True
@@ -87,7 +124,21 @@ class Agent(Kernel):
         """Play the next episode with the random numbers that `compare` gives it."""
         self.memory().bind(_pin, 0, 0)(seed, episode)
 
+    def ask(self) -> int:
+        """The next action, for driving the agent with no env. `tell` it the outcome."""
+        return self.memory().bind(_ask)()
+
+    def tell(self, action: int, outcome: float) -> None:
+        """Take in the outcome of an action from `ask`. `reset` ends the episode."""
+        action = checks.integer("The action", action, 0, self.n_actions - 1)
+        outcome = float(outcome) if isinstance(outcome, bool | np.bool_) else outcome
+        unit = self.last_step.outcome_unit
+        least, most = self.least_outcome / unit, self.most_outcome / unit
+        outcome = checks.number("The outcome", outcome, least, most, "[]")
+        self.memory().bind(_tell, 0, 0.0)(action, outcome)
+
     def act(self, observation: np.ndarray) -> int:
+        """The action for an observation. Call it once for each, in order."""
         if self._act is None:
             self._act = self.memory().bind(_act, np.empty(0, FLOAT32))
         if not (
@@ -164,7 +215,9 @@ class Agent(Kernel):
             raise InputError(
                 f"An observation is an array of numbers, not {observation!r}."
             ) from None
-        if array.ndim != ndim or array.shape[-1] != self.observation_size:
+        if array.ndim != ndim or array.shape[-1] != (
+            self.observation_size or max(array.shape[-1], 2)
+        ):
             raise InputError(
                 f"{type(self).__name__} was made for observations of {self.observation_size} "
                 f"numbers, but got shape {array.shape}."
@@ -187,6 +240,18 @@ def _forget(agent: Agent) -> None:
 
 def _pin(agent: Agent, seed: int, episode: int) -> None:
     agent.seed, agent.episode, agent.started = seed, episode - 1, False
+
+
+def _ask(agent: Agent) -> int:
+    if not agent.started:
+        agent.begin()
+    return agent.choose()
+
+
+def _tell(agent: Agent, action: int, outcome: float) -> None:
+    if not agent.started:
+        agent.begin()
+    agent.learn(action, outcome)
 
 
 @helper

@@ -1,106 +1,211 @@
-"""The table of agents by name. Nothing here imports an agent until it is made."""
+"""The tables of agents and profiles. Nothing here imports one until it is used."""
 
-import importlib
-import inspect
-from typing import Any, NamedTuple
+import pkgutil
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
 
+import gymnasium as gym
+
+from bandit_agents.options import make_with_options, parse_options
+from bandit_agents.profile import Profile
 from bandit_envs.errors import InputError, unknown
+from bandit_envs.registry import PROBLEMS, full_id, installed_entry_points, short_name
 
-RESERVOIRS = ("Reservoir", "ReservoirStreak")
-DUELS = ("CondorcetDuel", "BradleyTerryDuel")
-BEST_DUELER = ("BestDueler",)
-BEST_ARMS = ("BestArm", "BayesianBestArm")
-
-
-class Entry(NamedTuple):
-    problems: tuple[str, ...]
-    module: str
-    cls: str
-
-
-def _family(problems: tuple[str, ...], module: str, classes: dict[str, str]) -> dict[str, Entry]:
-    return {name: Entry(problems, f"bandit_agents.{module}", cls) for name, cls in classes.items()}
-
-
-AGENTS = {
-    **_family(
-        RESERVOIRS,
-        "reservoir.thresholds",
-        {
-            "zero-failure": "ZeroFailure",
-            "threshold": "Threshold",
-            "n-failure": "NFailure",
-            "improved-n-failure": "ImprovedNFailure",
-            "one-chance": "OneChance",
-            "lookahead": "Lookahead",
-            "optimal": "Optimal",
-        },
-    ),
-    **_family(
-        DUELS, "dueling.beat_the_winner", {"btw": "BeatTheWinner", "mbtw": "ModifiedBeatTheWinner"}
-    ),
-    **_family(
-        DUELS, "dueling.winner_stays", {"ws-w": "WinnerStaysWeak", "ws-s": "WinnerStaysStrong"}
-    ),
-    **_family(DUELS, "dueling.bradley_terry_thompson", {"bt-thompson": "BradleyTerryThompson"}),
-    **_family(
-        DUELS,
-        "dueling.relative_confidence",
-        {"rucb": "RelativeUpperConfidenceBound", "rcs": "RelativeConfidenceSampling"},
-    ),
-    **_family(
-        DUELS, "dueling.double_thompson", {"dts": "DoubleThompson", "dts+": "DoubleThompsonPlus"}
-    ),
-    **_family(DUELS, "dueling.rmed", {"rmed1": "RelativeMinimumEmpiricalDivergence"}),
-    **_family(
-        BEST_DUELER,
-        "best_dueler.knockouts",
-        {
-            "grr": "GamblersRuin",
-            "mgrr": "ModifiedGamblersRuin",
-            "knockout": "Knockout",
-            "select": "Select",
-        },
-    ),
-    **_family(BEST_DUELER, "best_dueler.betting", {"betting": "Betting"}),
-    **_family(
-        BEST_ARMS,
-        "best_arm.top_two",
-        {
-            "ttps": "TopTwoProbability",
-            "ttvs": "TopTwoValue",
-            "ttts": "TopTwoThompson",
-            "thompson": "Thompson",
-            "eb-tci": "EmpiricalBestTransportationCost",
-        },
-    ),
-    **_family(BEST_ARMS, "best_arm.base", {"round-robin": "RoundRobin"}),
-    **_family(BEST_ARMS, "best_arm.track_and_stop", {"track-and-stop": "TrackAndStop"}),
-    **_family(BEST_ARMS, "best_arm.kl_lucb", {"kl-lucb": "KullbackLeiblerLUCB"}),
-    **_family(RESERVOIRS + DUELS + BEST_DUELER + BEST_ARMS, "uniform", {"random": "RandomAgent"}),
+#: Where each of the package's agents is, within `bandit_agents`.
+BUILT_IN_AGENTS = {
+    "zero-failure": "reservoir.thresholds:ZeroFailure",
+    "threshold": "reservoir.thresholds:Threshold",
+    "n-failure": "reservoir.thresholds:NFailure",
+    "improved-n-failure": "reservoir.thresholds:ImprovedNFailure",
+    "one-chance": "reservoir.thresholds:OneChance",
+    "lookahead": "reservoir.thresholds:Lookahead",
+    "optimal": "reservoir.thresholds:Optimal",
+    "btw": "dueling.beat_the_winner:BeatTheWinner",
+    "mbtw": "dueling.beat_the_winner:ModifiedBeatTheWinner",
+    "ws-w": "dueling.winner_stays:WinnerStaysWeak",
+    "ws-s": "dueling.winner_stays:WinnerStaysStrong",
+    "bt-thompson": "dueling.bradley_terry_thompson:BradleyTerryThompson",
+    "rucb": "dueling.relative_confidence:RelativeUpperConfidenceBound",
+    "rcs": "dueling.relative_confidence:RelativeConfidenceSampling",
+    "dts": "dueling.double_thompson:DoubleThompson",
+    "dts+": "dueling.double_thompson:DoubleThompsonPlus",
+    "rmed1": "dueling.rmed:RelativeMinimumEmpiricalDivergence",
+    "grr": "best_dueler.knockouts:GamblersRuin",
+    "mgrr": "best_dueler.knockouts:ModifiedGamblersRuin",
+    "knockout": "best_dueler.knockouts:Knockout",
+    "select": "best_dueler.knockouts:Select",
+    "betting": "best_dueler.betting:Betting",
+    "ttps": "best_arm.top_two:TopTwoProbability",
+    "ttvs": "best_arm.top_two:TopTwoValue",
+    "ttts": "best_arm.top_two:TopTwoThompson",
+    "thompson": "best_arm.top_two:Thompson",
+    "eb-tci": "best_arm.top_two:EmpiricalBestTransportationCost",
+    "round-robin": "best_arm.base:RoundRobin",
+    "track-and-stop": "best_arm.track_and_stop:TrackAndStop",
+    "kl-lucb": "best_arm.kl_lucb:KullbackLeiblerLUCB",
+    "random": "uniform:RandomAgent",
 }
+_BUILT_IN_PROFILES = {
+    "Reservoir": "reservoir.profile:ReservoirProfile",
+    "ReservoirStreak": "reservoir.profile:ReservoirProfile",
+    "CondorcetDuel": "dueling.profile:CondorcetProfile",
+    "BradleyTerryDuel": "dueling.profile:BradleyTerryProfile",
+    "BestDueler": "best_dueler.profile:BestDuelerProfile",
+    "BestArm": "best_arm.profile:BestArmProfile",
+    "BayesianBestArm": "best_arm.profile:BayesianProfile",
+}
+
+#: By name: a class or factory, or its "module:name" path.
+AGENTS: dict[str, Any] = {}
+#: By the problem's short name in lower case: a class, or its "module:Class" path.
+PROFILES: dict[str, Any] = {}
+
+
+def register_agent(name: str, agent: Any) -> None:
+    """Give an agent a name, by which `make_agent`, `compare` and the command know it.
+
+    Parameters
+    ----------
+    name : str
+        Letter case does not matter, and `_` is the same as `-`.
+    agent : callable or str
+        A class or a factory, or its "module:name" path, which is imported on first use.
+    """
+    if name != name.strip() or not name or set(name) & set(":,="):
+        raise InputError(
+            f"An agent's name has no colon, comma, = or outer spaces, unlike {name!r}."
+        )
+    if _plain_name(name) in AGENTS.keys() & BUILT_IN_AGENTS.keys():
+        raise InputError(f"{name} is the name of a built-in agent. Choose another.")
+    AGENTS[_plain_name(name)] = agent
+
+
+def register_profile(problem: str, profile: type[Profile] | str) -> None:
+    """Give a problem its profile. Subclasses of the problem share it, unless they have their own.
+
+    Parameters
+    ----------
+    problem : str
+        The name that the problem is registered under, with or without its version.
+    profile : type or str
+        A subclass of `Profile`, or its "module:Class" path, which is imported on first use.
+    """
+    PROFILES[short_name(problem).lower()] = profile
+
+
+def is_agent_name(text: str) -> bool:
+    """Whether the text is a registered agent's name, with or without options."""
+    return _plain_name(text.partition(":")[0]) in AGENTS
+
+
+def name_of(cls: type) -> str:
+    """The name that a class is registered under, or else its own."""
+    path = f"{cls.__module__}:{cls.__qualname__}"
+    return next((name for name, entry in AGENTS.items() if entry in (cls, path)), cls.__name__)
 
 
 def agent_names(problem: str) -> list[str]:
-    """The agents for a problem's short name."""
-    return [name for name, entry in AGENTS.items() if problem in entry.problems or name == "random"]
+    """The registered agents that play a problem. One that does not say what it needs plays all."""
+    offered = _loaded(PROBLEMS[full_id(problem).partition("/")[2]].problem).offers()
+    return [
+        name
+        for name, entry in AGENTS.items()
+        if issubclass(offered, getattr(_loaded(entry), "needs", object))
+    ]
 
 
 def make_agent(name: str, env: Any, seed: int | None = None, **options: Any) -> Any:
-    """An agent by name. Options may also follow the name, as in "n-failure:n=2"."""
-    from bandit_agents.options import parse_options
-    from bandit_envs.core import checks
+    """Make an agent by name.
 
+    Parameters
+    ----------
+    name : str
+        Options may follow it, as in "n-failure:n=2".
+    env : env, str or Known
+        What the agent is made for.
+    seed : int, optional
+    **options
+        The agent's.
+
+    Returns
+    -------
+    Agent
+    """
     name, _, written = name.partition(":")
-    name = name.strip().lower().replace("_", "-")
+    name = _plain_name(name)
     if name not in AGENTS:
         raise unknown("agent", name, AGENTS)
-    cls = getattr(importlib.import_module(AGENTS[name].module), AGENTS[name].cls)
-    options = {"seed": seed} | parse_options(written) | options
-    checks.keywords(f"option of {name}", cls, options)
-    for option, parameter in list(inspect.signature(cls).parameters.items())[1:]:
-        if parameter.default is parameter.empty and option not in options:
-            raise InputError(
-                f"The agent {name} needs the option {option}, as in {name}:{option}=..."
-            )
-    return cls(env, **options)
+    options = parse_options(written) | options
+    return make_with_options(_loaded(AGENTS[name]), name, env, options, seed)
+
+
+def profile_of(problem: Any) -> Profile:
+    """The profile of a problem, or of its id. It is the general one if none is registered."""
+    if isinstance(problem, str):
+        name = short_name(full_id(problem))
+        cls = _loaded(gym.spec(full_id(problem)).kwargs.get("problem", object))
+    else:
+        name, cls = type(problem).__name__, type(problem)
+    for base in cls.__mro__:
+        for registered, entry in PROBLEMS.items():
+            key = short_name(registered).lower()
+            if key in PROFILES and _is(entry.problem, base):
+                return _loaded(PROFILES[key])(name)
+    return Profile(name)
+
+
+def read_instance(
+    id: str,
+    path: str | PathLike[str],
+    columns: Mapping[str, str] | None = None,
+    encoding: str = "utf-8-sig",
+) -> dict[str, Any]:
+    """Settings that make a problem play the instance in a file.
+
+    Parameters
+    ----------
+    id : str
+        The problem, whose profile reads the file. Best-arm problems take means. Dueling ones take
+        a preference matrix, or game results through their posterior mean strengths.
+    path : path
+    columns : mapping of str to str, optional
+        The column for each role that is not recognised.
+    encoding : str, default "utf-8-sig"
+
+    Returns
+    -------
+    dict
+        For `gym.make`, `compare` or `train`.
+    """
+    return profile_of(id).read_instance(path, columns, encoding)
+
+
+def _plain_name(name: str) -> str:
+    return name.strip().lower().replace("_", "-")
+
+
+def _loaded(entry: Any) -> Any:
+    return pkgutil.resolve_name(entry) if isinstance(entry, str) else entry
+
+
+def _is(entry: str | type, cls: type) -> bool:
+    """Whether an entry is this class. A path to a class of another name is not imported."""
+    if isinstance(entry, str) and not entry.endswith(cls.__name__):
+        return False
+    return _loaded(entry) is cls
+
+
+def _register_installed() -> None:
+    for name, place in BUILT_IN_AGENTS.items():
+        register_agent(name, f"bandit_agents.{place}")
+    for name, place in _BUILT_IN_PROFILES.items():
+        register_profile(name, f"bandit_agents.{place}")
+    installed = installed_entry_points()
+    for point in installed.select(group="bandit_envs.agents"):
+        register_agent(point.name, point.value)
+    for point in installed.select(group="bandit_envs.profiles"):
+        register_profile(point.name, point.value)
+
+
+_register_installed()

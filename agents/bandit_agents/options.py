@@ -1,13 +1,15 @@
-"""Settings and options as they are typed: `key=value`."""
+"""Settings and options: from the `key=value` that is typed, and back to plain values."""
 
 import ast
+import inspect
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from bandit_envs.core import checks
 from bandit_envs.errors import InputError
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
@@ -32,6 +34,7 @@ def parse_value(text: str) -> Any:
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """Values by name, from texts such as `n_arms=5`."""
     values = {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
@@ -89,3 +92,47 @@ def plain_settings(settings: dict[str, Any]) -> dict[str, Any]:
             value = value.rename(columns=str)[list(map(str, value.index))]
         plain[key] = _as_lists(value)
     return plain
+
+
+def make_with_options(
+    factory: Callable[..., Any],
+    name: str,
+    env: Any,
+    options: dict[str, Any],
+    seed: int | None = None,
+) -> Any:
+    """Call an agent's class or factory. It gets the env and the seed if it asks for them."""
+    parameters = inspect.signature(factory).parameters
+    checks.keywords(f"option of {name}", factory, options)
+    if seed is not None and "seed" in parameters:
+        options = {"seed": seed} | options
+    named = [p for p in parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    missing = [p.name for p in named if p.default is p.empty and p.name not in options]
+    first = next(iter(parameters.values()), None)
+    arguments = []
+    if "env" in parameters and parameters["env"] is not first:
+        options, missing = options | {"env": env}, [other for other in missing if other != "env"]
+    elif first and (first.name in ("env", *missing)):
+        arguments, missing = [env], [other for other in missing if other != first.name]
+    if missing:
+        option = missing[0]
+        raise InputError(f"The agent {name} needs the option {option}, as in {name}:{option}=...")
+    return factory(*arguments, **options)
+
+
+def options_of(made: object) -> dict[str, Any]:
+    """The arguments of an object's constructor that it keeps, as plain values, under their names."""
+    options = {}
+    for name in inspect.signature(type(made).__init__).parameters:
+        value = getattr(made, name, None)
+        if isinstance(value, np.generic | tuple):
+            value = _as_lists(value)
+        if name not in ("env", "seed") and _is_plain(value):
+            options[name] = value
+    return options
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list):
+        return len(value) <= 1000 and all(isinstance(item, int | float | str) for item in value)
+    return isinstance(value, int | float | str)

@@ -9,16 +9,23 @@ from bandit_envs.core import checks
 class RandomAgent(Agent):
     """Takes each action with equal probability.
 
-    Under `weak` and `top_two` regret, where a duel of an arm with itself can never help, it draws
-    two different arms unless `self_duels` is true.
+    Parameters
+    ----------
+    env : env, str or Known
+    self_duels : bool, default False
+        Whether it duels an arm with itself even under `weak` and `top_two` regret, where that can
+        never help.
+    seed : int, optional
     """
+
+    relies_on = ("regret",)
 
     def __init__(self, env: Any, seed: int | None = None, self_duels: bool = False) -> None:
         super().__init__(env, seed)
-        problem = self.problem_in(env)
-        distinct = getattr(problem, "regret", None) in ("weak", "top_two")
-        distinct &= not checks.flag("self_duels", self_duels)
-        self.distinct_among = problem.arms.count if distinct else 0
+        known = self.known_in(env)
+        self.self_duels = checks.flag("self_duels", self_duels)
+        avoids_self_duels = known.needs_distinct_arms and not self_duels
+        self.distinct_among = known.n_arms if avoids_self_duels else 0
 
     def choose(self) -> int:
         n = self.distinct_among

@@ -70,6 +70,7 @@ def check_picture(path: Path | None, force: bool) -> None:
 
 
 def write_figure(figure: Any, path: Path) -> None:
+    """Save a figure, in the format that the path's ending names."""
     with whole_file(path) as file:
         figure.savefig(file, format=path.suffix[1:])
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.best_arm.families import Family, make_family
-from bandit_envs.best_arm.instances import MAX_ARMS, checked_means, refuse_tie
+from bandit_envs.best_arm.instances import checked_means, refuse_tie
+from bandit_envs.best_arm.known import MAX_ARMS
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
 from bandit_envs.core.kernels import Batch, Kernel, call, outlined
@@ -34,6 +35,7 @@ class Allocator(Kernel):
         self.evidence = 0.0
 
     def inside(self, mean: float) -> float:
+        """A mean, moved off the ends of its range, where divergences are infinite."""
         return min(max(mean, self.family.low + 1e-18), self.family.high - 1e-12)
 
     @outlined
@@ -119,7 +121,24 @@ def complexity(
     beta: float = 0.5,
     sigma: float | None = None,
 ) -> Complexity:
-    """Gamma*, Gamma*_beta, their allocations, and the lower bound on pulls."""
+    """How hard an instance is: the best error exponents, their shares, and the least pulls.
+
+    Parameters
+    ----------
+    means : list of float
+        With one best.
+    family : {"bernoulli", "gaussian", "poisson", "exponential"}, default "bernoulli"
+    delta : float, default 0.05
+        The error rate, for the lower bound.
+    beta : float, default 0.5
+        The best arm's share, for Gamma*_beta.
+    sigma : float, default 1
+        The noise of Gaussian arms.
+
+    Returns
+    -------
+    Complexity
+    """
     arms = Arms(None, [] if means is None else means, None, None, default=0, limit=MAX_ARMS)
     model = make_family(family, sigma=sigma)
     means = checked_means(means, model, arms)

@@ -12,18 +12,22 @@ class Beliefs(Kernel):
     def __init__(self, family: Family, n_arms: int) -> None:
         self.totals, self.counts = np.zeros(n_arms), np.zeros(n_arms)
         self.norms = np.zeros(n_arms)
+        self.n_improper = 0  # the arms that have no posterior yet
         self.family = family
 
     def clear(self) -> None:
         total, count = self.family.prior_total, self.family.prior_count
         self.totals.fill(total)
         self.counts.fill(count)
-        self.norms.fill(self.family.log_normaliser(total, count))
+        if self.family.is_improper:
+            self.n_improper = len(self.counts)
+        else:
+            self.norms.fill(self.family.log_normaliser(total, count))
 
-    def add(self, arm: int, outcome: float) -> None:
-        self.add_record(arm, self.family.standard(outcome), 1.0)
-
-    def add_record(self, arm: int, total: float, count: float) -> None:
+    def add(self, arm: int, total: float, count: float) -> None:
+        """Take in `count` pulls of an arm, whose standard outcomes sum to `total`."""
+        if self.counts[arm] == 0:
+            self.n_improper -= 1
         self.totals[arm] += total
         self.counts[arm] += count
         self.norms[arm] = self.family.log_normaliser(self.totals[arm], self.counts[arm])
@@ -36,6 +40,7 @@ class Beliefs(Kernel):
         return log_density, total * du - count * dv, count * ddv - total * ddu
 
     def mode(self, arm: int) -> float:
+        """The position at which the arm's posterior peaks."""
         return self.family.position(self.totals[arm], self.counts[arm])
 
     def spread(self, arm: int) -> float:

@@ -3,42 +3,10 @@
 import math
 
 import numpy as np
-from scipy.special import lambertw
 
-from bandit_envs.best_arm.families import Bernoulli, Family
-from bandit_envs.core import checks
+from bandit_envs.best_arm.families import Family, Gaussian
+from bandit_envs.best_arm.thresholds import Threshold
 from bandit_envs.core.kernels import Kernel, outlined
-
-
-class Threshold(Kernel):
-    """The evidence needed after t pulls: constant + a ln t + b ln(1 + ln(t / c))."""
-
-    def __init__(self, kind: str, family: Family, n_arms: int, delta: float) -> None:
-        rivals = math.log((n_arms - 1) / delta)
-        if checks.choice("threshold", kind, ("proven", "heuristic")) == "heuristic":
-            form = -math.log(delta), 0.0, 1.0, 1.0
-        elif isinstance(family, Bernoulli):  # Garivier and Kaufmann 2016
-            form = math.log(2) + rivals, 1.0, 0.0, 1.0
-        else:  # Kaufmann and Koolen 2021
-            form = 2 * _calibration(rivals / 2), 0.0, 6.0, 2.0
-        self.constant, self.a, self.b, self.c = form
-
-    def at(self, pulls: float) -> float:
-        pulls = max(pulls, 2.0)
-        if self.a > 0:
-            return self.constant + self.a * math.log(pulls)
-        return self.constant + self.b * math.log(1 + math.log(pulls / self.c))
-
-
-def _calibration(x: float) -> float:
-    def invert(value: float) -> float:  # u - ln u, on u >= 1
-        return -lambertw(-math.exp(-value), -1).real
-
-    middle = (invert(1 + x) + math.log(math.pi**2 / 3)) / 2
-    root = invert(middle)
-    if root >= 1 / math.log(1.5):
-        return 2 * root * math.exp(1 / root)
-    return 3 * (middle - math.log(math.log(1.5)))
 
 
 class Evidence(Kernel):
@@ -49,6 +17,9 @@ class Evidence(Kernel):
         self.doubter = 0  # the arm that last kept the test from passing, and so is tried first
         self.bar = 0.0  # the threshold as last computed; it only rises
         self.tolerance = tolerance / family.unit
+        # Gaussian arms with no prior have no natural zero, so outcomes count from the first one.
+        self.origin = family.centre
+        self.finds_origin = isinstance(family, Gaussian) and family.is_improper
         self.counts, self.totals = np.zeros(n_arms), np.zeros(n_arms)
         self.means, self.peaks = np.zeros(n_arms), np.zeros(n_arms)
         self.threshold = threshold
@@ -62,11 +33,17 @@ class Evidence(Kernel):
         self.peaks.fill(0)
         self.means.fill(-math.inf)
 
+    def standard(self, outcome: float) -> float:
+        """An outcome in the units of `totals`."""
+        return (outcome - self.origin) / self.family.unit
+
     def add(self, arm: int, outcome: float) -> None:
+        if self.pulls == 0 and self.finds_origin:
+            self.origin = outcome
         means, before = self.means, self.means[arm]
         self.pulls += 1
         self.counts[arm] = count = self.counts[arm] + 1
-        self.totals[arm] = total = self.totals[arm] + self.family.standard(outcome)
+        self.totals[arm] = total = self.totals[arm] + self.standard(outcome)
         means[arm], self.peaks[arm] = total / count, self.family.peak(total, count)
         if means[arm] > means[self.leader]:
             self.leader = arm
@@ -107,6 +84,7 @@ class Evidence(Kernel):
         )
 
     def is_ruled_out(self, rival: int) -> bool:
+        """Whether the evidence against a rival of the leader has passed the threshold."""
         is_lenient = self.tolerance > 0
         evidence = self.against_tolerance(rival) if is_lenient else self.against(self.leader, rival)
         if evidence > self.bar:

@@ -8,7 +8,7 @@ whole real line, at a position y that rises with the mean, the posterior's log d
 import math
 from typing import Any, ClassVar
 
-from scipy import stats
+import scipy
 
 from bandit_envs.core import checks, special
 from bandit_envs.core.kernels import Kernel
@@ -21,32 +21,53 @@ Terms = tuple[float, float, float, float, float, float]
 
 
 class Family(Kernel):
-    """Kernels work with standard outcomes, (outcome - centre) / unit."""
+    """A family of rewards, and what is believed of an arm before any pull.
+
+    Kernels work with standard outcomes, (outcome - centre) / unit.
+
+    Parameters
+    ----------
+    prior : distribution or str, optional
+        Beliefs start from it if it is conjugate, and otherwise from the `vague_record`.
+    sigma : float, default 1
+        The unit of outcomes.
+    """
 
     name: ClassVar[str]
+    #: What arms are drawn from, unless the user says.
     default_prior: ClassVar[str]
+    #: The total and count of a prior that suits means of any size. With a count of 0 it is
+    #: Jeffreys's, which is improper: an arm has no posterior until it has been pulled.
+    vague_record: ClassVar[tuple[float, float]]
     #: The range of means.
     low: ClassVar[float]
     high: ClassVar[float]
 
     def __init__(self, prior: Any = None, sigma: float = 1.0) -> None:
         self.centre, self.unit = 0.0, sigma
-        self.prior = as_distribution(self.default_prior if prior is None else prior)
-        record = self.prior_record(self.prior.dist.name, parameters(self.prior))
+        self.prior: Any = None
+        record = None
+        if prior is not None:
+            self.prior = as_distribution(prior)
+            record = self.prior_record(self.prior.dist.name, parameters(self.prior))
         self.is_conjugate = record is not None
-        if record is None:  # such a prior only draws instances; beliefs start from the default
-            default = as_distribution(self.default_prior)
-            record = self.prior_record(default.dist.name, parameters(default))
-        assert record is not None
-        self.prior_total, self.prior_count = record
+        self.prior_total, self.prior_count = record or self.vague_record
+        self.is_improper = self.prior_count == 0
 
     def standard(self, outcome: Any) -> Any:
+        """An outcome, or a mean, in standard units."""
         return (outcome - self.centre) / self.unit
 
-    def require_conjugate(self) -> None:
-        if not self.is_conjugate:
+    @property
+    def has_finite_mean(self) -> bool:
+        """Whether an arm's mean has a finite expectation: under an improper prior, after two pulls."""
+        return True
+
+    def require_conjugate(self, where: str = "here") -> None:
+        """Refuse a prior that beliefs cannot start from."""
+        if self.prior is not None and not self.is_conjugate:
             raise InputError(
-                f"The prior of {self.name} arms must be conjugate here, like "
+                f"The prior of {self.name} arms must be conjugate {where}, like "
                 f"{self.default_prior}, not {spelling(self.prior)}."
             )
 
@@ -67,6 +88,7 @@ class Family(Kernel):
         raise NotImplementedError
 
     def variance(self, mean: float) -> float:
+        """Of a standard outcome, at this standard mean."""
         raise NotImplementedError
 
     def divergence(self, mean: float, other: float) -> float:
@@ -90,6 +112,7 @@ class Family(Kernel):
         return y, 1.0
 
     def log_normaliser(self, total: float, count: float) -> float:
+        """The constant that the log density leaves out."""
         raise NotImplementedError
 
     def log_tails(self, total: float, count: float, y: float) -> tuple[float, float]:
@@ -105,9 +128,11 @@ class Family(Kernel):
         return tilt
 
     def level_to_u(self, level: float) -> float:
+        """u, at a level from `draw_level`."""
         return level
 
     def level_to_mean(self, level: float) -> float:
+        """The mean, in the user's units, at a level from `draw_level`."""
         return level
 
 
@@ -115,6 +140,7 @@ class Bernoulli(Family):
     """Outcomes 0 and 1, with a Beta prior. Positions are log odds."""
 
     name, default_prior, low, high = "bernoulli", "beta(1, 1)", 0.0, 1.0
+    vague_record = 1.0, 2.0
 
     def prior_record(self, name: str, given: dict[str, float]) -> tuple[float, float] | None:
         if name not in ("beta", "uniform") or (given["loc"], given["scale"]) != (0, 1):
@@ -122,7 +148,7 @@ class Bernoulli(Family):
         return given.get("a", 1.0), given.get("a", 1.0) + given.get("b", 1.0)
 
     def posterior(self, total: Any, count: Any) -> Any:
-        return stats.beta(total, count - total)
+        return scipy.stats.beta(total, count - total)
 
     def draw(self, stream: Stream, mean: float) -> float:
         return 1.0 * (stream.uniform() < mean)
@@ -173,6 +199,7 @@ class Gaussian(Family):
     """Normal outcomes of known standard deviation, with a normal prior. Positions are means."""
 
     name, default_prior, low, high = "gaussian", "norm(0, 1)", -math.inf, math.inf
+    vague_record = 0.0, 0.0
 
     def __init__(self, prior: Any = None, sigma: float = 1.0) -> None:
         super().__init__(prior, sigma)
@@ -183,7 +210,7 @@ class Gaussian(Family):
         return (0.0, (self.unit / given["scale"]) ** 2) if name == "norm" else None
 
     def posterior(self, total: Any, count: Any) -> Any:
-        return stats.norm(self.centre + self.unit * total / count, self.unit / count**0.5)
+        return scipy.stats.norm(self.centre + self.unit * total / count, self.unit / count**0.5)
 
     def draw(self, stream: Stream, mean: float) -> float:
         return mean + self.unit * stream.normal()
@@ -228,12 +255,13 @@ class Poisson(Family):
     """Counts, with a Gamma prior on the mean. Positions are log means."""
 
     name, default_prior, low, high = "poisson", "gamma(1)", 0.0, math.inf
+    vague_record = 0.5, 0.0
 
     def prior_record(self, name: str, given: dict[str, float]) -> tuple[float, float] | None:
         return _gamma_shape_and_rate(name, given)
 
     def posterior(self, total: Any, count: Any) -> Any:
-        return stats.gamma(total, scale=1 / count)
+        return scipy.stats.gamma(total, scale=1 / count)
 
     def draw(self, stream: Stream, mean: float) -> float:
         return float(stream.poisson(mean))
@@ -274,13 +302,18 @@ class Exponential(Family):
     """Waiting times, with a Gamma prior on the rate, 1 / mean. Positions are log means."""
 
     name, default_prior, low, high = "exponential", "gamma(2)", 0.0, math.inf
+    vague_record = 0.0, 0.0
 
     def prior_record(self, name: str, given: dict[str, float]) -> tuple[float, float] | None:
         record = _gamma_shape_and_rate(name, given)
         return record and (record[1], record[0])
 
     def posterior(self, total: Any, count: Any) -> Any:
-        return stats.invgamma(count, scale=total)
+        return scipy.stats.invgamma(count, scale=total)
+
+    @property
+    def has_finite_mean(self) -> bool:
+        return self.is_improper or self.prior_count > 1
 
     def mean_from(self, parameter: Any) -> Any:
         return 1 / parameter
@@ -321,15 +354,24 @@ class Exponential(Family):
 FAMILIES = {family.name: family for family in (Bernoulli, Gaussian, Poisson, Exponential)}
 
 
+def prior_or_default(name: str, prior: Any) -> Any:
+    """The user's prior, or else the default one of the family with this name."""
+    return (
+        FAMILIES[checks.choice("family", name, FAMILIES)].default_prior if prior is None else prior
+    )
+
+
 def make_family(name: str, prior: Any = None, sigma: float | None = None) -> Family:
+    """The family for a user's settings. With no prior, its beliefs are vague."""
     cls = FAMILIES[checks.choice("family", name, FAMILIES)]
     if cls is not Gaussian:
         checks.absent(f"for {cls.name} arms, only for gaussian ones", sigma=sigma)
     family = cls(prior, checks.number("sigma", 1 if sigma is None else sigma, 1e-12, 1e12, "[]"))
-    low, high = family.prior.support()
-    if low < family.low or high > family.high:
-        raise InputError(
-            f"The prior {spelling(family.prior)} goes outside {family.low:g} to {family.high:g}, "
-            f"the range for {family.name} arms."
-        )
+    if prior is not None:
+        low, high = family.prior.support()
+        if low < family.low or high > family.high:
+            raise InputError(
+                f"The prior {spelling(family.prior)} goes outside {family.low:g} to "
+                f"{family.high:g}, the range for {family.name} arms."
+            )
     return family

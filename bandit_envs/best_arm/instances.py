@@ -12,11 +12,12 @@ from bandit_envs.core.priors import Quantiles
 from bandit_envs.core.random import Stream
 from bandit_envs.errors import InputError
 
-MAX_ARMS = 10_000
 _LARGEST = 1e6  # in units of sigma, or counts; past it float32 outcomes lose the noise
 
 
 class Means(Kernel):
+    """The hidden means. Drawn ones are drawn again until the best leads by `min_gap`."""
+
     def __init__(self, family: Family, arms: Arms, given: Any, min_gap: float) -> None:
         self.values = np.zeros(arms.count)
         self.given = shared([] if given is None else checked_means(given, family, arms))
@@ -43,6 +44,7 @@ class Means(Kernel):
                 return best
 
     def draw(self, family: Family, stream: Stream) -> float:
+        """One arm's mean, from the prior."""
         if len(self.prior.table):
             return family.mean_from(self.prior.draw(stream))
         level = family.draw_level(stream, family.prior_total, family.prior_count)
@@ -50,9 +52,12 @@ class Means(Kernel):
 
 
 def checked_means(given: Any, family: Family, arms: Arms) -> np.ndarray:
+    """A user's means as an array, if the family allows them."""
     means = checks.floats("means", given, 1)
     low, high = _usable_range(family)
-    for arm in np.flatnonzero(~((means >= low) & (means <= high)))[:1]:
+    is_usable = (means >= low) & (means <= high)
+    if not is_usable.all():
+        arm = int(is_usable.argmin())
         raise InputError(
             f"The means of {family.name} arms must lie in [{low:g}, {high:g}], "
             f"but {arms.mention(arm)} has {means[arm]:g}."
@@ -61,6 +66,7 @@ def checked_means(given: Any, family: Family, arms: Arms) -> np.ndarray:
 
 
 def refuse_tie(means: np.ndarray, arms: Arms, remedy: str) -> None:
+    """Raise if two arms tie for best; `remedy` ends the message."""
     best = np.flatnonzero(means == means.max())
     if len(best) > 1:
         raise InputError(

@@ -8,121 +8,23 @@ panels cannot reach, `exact.log_chance` takes over.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from bandit_envs.best_arm.beliefs import Beliefs
 from bandit_envs.best_arm.exact import NODES, WEIGHTS, log_chance
-from bandit_envs.best_arm.families import Bernoulli, Exponential, Family, make_family
-from bandit_envs.best_arm.instances import MAX_ARMS
-from bandit_envs.core import checks
-from bandit_envs.core.kernels import Batch, Kernel, call, outlined, vectorised
+from bandit_envs.best_arm.families import Family
+from bandit_envs.best_arm.panels import MOST_PANELS, Panels
+from bandit_envs.core.kernels import Kernel, outlined, vectorised
 from bandit_envs.core.special import simd_exp
-from bandit_envs.errors import InputError
 
-MOST_PANELS = 128
-DEEPEST = 500.0  # what float64 can hold, with room to spare
-_MARGIN = 18.0  # how far below the error, in nats, a tail may be dropped
+DEEPEST = 500.0  # the least error that float64 can follow, in nats, with room to spare
 
 # RUNNING[i, j]: the weight of node j in the integral from a panel's start to its node i.
 _POWERS = np.arange(1, 9)
 RUNNING = np.round(
     (NODES[:, None] ** _POWERS / _POWERS) @ np.linalg.inv(np.vander(NODES, 8, True)), 11
 )
-
-
-class Panels(Kernel):
-    """Panels, with the family's terms at their edges and nodes."""
-
-    def __init__(self, n_arms: int) -> None:
-        self.count = self.anchor = 0
-        self.depth = 0.0
-        self.crowding = math.sqrt(
-            1 + 0.6 * math.log(n_arms)
-        )  # a maximum is narrower than its parts
-        self.log_arms = math.log(n_arms / 2)
-        self.peaks = np.zeros(n_arms)  # of the log densities, less what so many tails add up to
-        self.edges = np.zeros((MOST_PANELS + 1, 7))  # the six terms, then the position
-        self.u, self.v = np.zeros(8 * MOST_PANELS), np.zeros(8 * MOST_PANELS)
-        self.stretch = np.zeros(0)
-
-    def set_edge(self, beliefs: Beliefs, edge: int, y: float) -> None:
-        row = self.edges[edge]
-        row[0], row[1], row[2], row[3], row[4], row[5] = beliefs.family.terms(y)
-        row[6] = y
-
-    def at_edge(self, beliefs: Beliefs, arm: int, edge: int) -> tuple[float, float, float]:
-        """How far the arm's log density is below what matters, its slope, and its bend."""
-        row = self.edges[np.uint64(edge)]
-        height, slope, bend = beliefs.shape(arm, (row[0], row[1], row[2], row[3], row[4], row[5]))
-        decides_error = (slope > 0) == (arm == self.anchor)
-        return self.peaks[arm] - height - decides_error * self.depth, slope, bend
-
-    def strain(self, beliefs: Beliefs, arm: int, panel: int) -> float:
-        """The panel's width over the widest that integrates the arm to about 1e-8."""
-        left, left_slope, left_bend = self.at_edge(beliefs, arm, panel)
-        right, right_slope, right_bend = self.at_edge(beliefs, arm, panel + 1)
-        drop = 0.0 if left_slope * right_slope <= 0 else max(min(left, right), 0.0)
-        if drop > _MARGIN + 2:
-            return 0.0
-        sharpness = self.crowding * math.sqrt(max(left_bend, right_bend)) / 7
-        sharpness += max(left_slope, -right_slope * (1 + self.log_arms / 2.5)) / 11 + 1 / 12
-        return (self.edges[panel + 1, 6] - self.edges[panel, 6]) * sharpness / (1 + drop / 14)
-
-    def is_past(self, beliefs: Beliefs, arm: int, edge: int, side: int, margin: float) -> bool:
-        drop, slope, _ = self.at_edge(beliefs, arm, edge)
-        return drop > margin and slope * side < 0
-
-    @outlined
-    def reach_left(self, beliefs: Beliefs, margin: float) -> bool:
-        """Whether no integrand is left below the first edge. The anchor's value ends with a rival."""
-        if not self.is_past(beliefs, self.anchor, 0, -1, margin):
-            return False
-        for arm in range(len(self.peaks) if len(self.stretch) else 0):
-            if arm != self.anchor and self.is_past(beliefs, arm, 0, -1, margin):
-                return True
-        return len(self.stretch) == 0
-
-    @outlined
-    def fit(self, beliefs: Beliefs, arm: int) -> bool:
-        if not self.reach_left(beliefs, _MARGIN):
-            return False
-        worst = 0.0
-        for panel in range(self.count):
-            worst = max(worst, self.strain(beliefs, arm, panel))
-        return worst <= 1 and self.is_past(beliefs, arm, self.count, 1, _MARGIN)
-
-    @outlined
-    def lay(self, beliefs: Beliefs) -> bool:
-        """Lay panels from left to right, with some slack. False if there are too many."""
-        y, width = beliefs.mode(self.anchor), beliefs.spread(self.anchor)
-        self.count, y = 0, y - 5 * width
-        self.set_edge(beliefs, 0, y)
-        while not self.reach_left(beliefs, _MARGIN + 5):
-            y, width = y - width, 1.2 * width
-            self.set_edge(beliefs, 0, y)
-        for _ in range(20 * MOST_PANELS):
-            self.set_edge(beliefs, self.count + 1, y + width)
-            worst, unfinished = 0.0, False
-            for arm in range(len(self.peaks)):
-                worst = max(worst, self.strain(beliefs, arm, self.count))
-                unfinished |= not self.is_past(beliefs, arm, self.count + 1, 1, _MARGIN + 5)
-            if worst > 0.85:
-                width *= max(0.75 / worst, 0.5)
-                continue
-            for node in range(8):
-                place, index = y + width * NODES[node], 8 * self.count + node
-                self.u[index], self.v[index] = beliefs.family.terms(place)[:2]
-                if len(self.stretch):
-                    self.stretch[index] = math.exp(beliefs.family.log_stretch(place)[0])
-            y, width, self.count = y + width, width * min(0.75 / worst, 2.0), self.count + 1
-            if not unfinished:
-                return True
-            if self.count == MOST_PANELS:
-                break
-        self.count = 0
-        return False
 
 
 class Posterior(Kernel):
@@ -136,12 +38,11 @@ class Posterior(Kernel):
         self, family: Family, n_arms: int, deepest: float = math.inf, by_value: bool = False
     ) -> None:
         self.beliefs = Beliefs(family, n_arms)
-        self.panels = Panels(n_arms)
+        self.panels = Panels(n_arms, by_value)
         self.deepest, self.by_value = deepest, by_value
         self.error, self.log_error = 1.0, 0.0
         self.chances, self.merits = np.zeros(n_arms), np.zeros(n_arms)
         nodes = 8 * MOST_PANELS
-        self.panels.stretch = np.zeros(nodes * by_value)
         self.product = np.zeros(nodes)  # of all the distribution functions
         # For each arm: F; f / F; and, if by value, (1 - F) / F times d mean. The last two carry
         # the nodes' weights. Rows are packed end to end, so that those in use stay in the cache.
@@ -157,7 +58,8 @@ class Posterior(Kernel):
         self.log_error = 0.0
 
     def add(self, arm: int, outcome: float) -> None:
-        self.beliefs.add(arm, outcome)
+        """Take in a standard outcome."""
+        self.beliefs.add(arm, outcome, 1.0)
         self.note_peak(arm)
         if self.panels.count and self.panels.fit(self.beliefs, arm):
             self.fill_row(arm)
@@ -171,6 +73,11 @@ class Posterior(Kernel):
 
     @outlined
     def update(self) -> None:
+        """Bring the results up to date. While an arm has no posterior, all count as equally likely."""
+        if self.beliefs.n_improper:
+            self.chances.fill(1 / len(self.chances))
+            self.error, self.log_error = 1.0, 0.0
+            return
         panels = self.panels
         for _ in range(12):
             if panels.count == 0 and not self.lay_panels():
@@ -288,72 +195,3 @@ class Posterior(Kernel):
             merits[arm] = math.exp(min(merits[arm] - runner_up, 600.0))
         self.log_error = min(runner_up + math.log(others), 0.0)
         self.error = math.exp(self.log_error)
-
-
-def best_probabilities(
-    totals: Any,
-    counts: Any,
-    family: str = "bernoulli",
-    prior: Any = None,
-    sigma: float | None = None,
-) -> np.ndarray:
-    """Each arm's posterior probability of being best, from its total outcome and its pulls."""
-    model, totals, counts = _checked(totals, counts, family, prior, sigma)
-    posterior = Batch(Posterior(model, len(counts), deepest=_MARGIN))
-    call(_update_from, posterior, totals, counts)
-    return posterior.field("chances")[0].copy()
-
-
-def log_best_probabilities(
-    totals: Any,
-    counts: Any,
-    family: str = "bernoulli",
-    prior: Any = None,
-    sigma: float | None = None,
-) -> np.ndarray:
-    """The logarithms of `best_probabilities`, right however tiny. Time grows as arms squared."""
-    model, totals, counts = _checked(totals, counts, family, prior, sigma)
-    beliefs = Batch(Beliefs(model, len(counts)))
-    logs = np.array([call(_log_from, beliefs, totals, counts, arm) for arm in range(len(counts))])
-    leader = logs.argmax()
-    if logs[leader] > -0.5:
-        logs[leader] = np.log1p(-np.exp(np.delete(logs, leader)).sum())
-    return logs
-
-
-def _update_from(posterior: Posterior, totals: np.ndarray, counts: np.ndarray) -> None:
-    posterior.clear()
-    for arm in range(len(counts)):
-        posterior.beliefs.add_record(arm, totals[arm], counts[arm])
-    posterior.update()
-
-
-def _log_from(beliefs: Beliefs, totals: np.ndarray, counts: np.ndarray, wanted: int) -> float:
-    beliefs.clear()
-    for arm in range(len(counts)):
-        beliefs.add_record(arm, totals[arm], counts[arm])
-    return log_chance(beliefs, wanted, False)
-
-
-def _checked(
-    totals: Any, counts: Any, family: str, prior: Any, sigma: float | None
-) -> tuple[Family, np.ndarray, np.ndarray]:
-    model = make_family(family, prior, sigma)
-    model.require_conjugate()
-    totals, counts = checks.floats("totals", totals, 1), checks.floats("counts", counts, 1)
-    checks.integer("The number of arms", len(counts), 2, MAX_ARMS)
-    if totals.shape != counts.shape:
-        raise InputError(f"There are {len(totals)} totals for {len(counts)} counts.")
-    possible = (
-        (counts >= 0) & (counts <= 1e10) & (abs(totals) <= 1e15 * counts) & (totals >= model.low)
-    )
-    if isinstance(model, Bernoulli):
-        possible &= totals <= counts
-    if isinstance(model, Exponential):
-        possible &= (totals > 0) | (counts == 0)
-    for arm in np.flatnonzero(~possible)[:1]:
-        raise InputError(
-            f"Arm {arm} has a total of {totals[arm]:g} in {counts[arm]:g} pulls, which is not "
-            f"possible for {model.name} arms, or is past 1e10 pulls."
-        )
-    return model, (totals - model.centre * counts) / model.unit, counts

@@ -1,8 +1,9 @@
 """How many arms a problem has, what they are called, and how a given instance is shuffled."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,7 +14,21 @@ from bandit_envs.errors import InputError
 
 
 class Arms(Kernel):
-    """The arms' names, and `order`: the user's number for each arm of the present episode."""
+    """The arms' names, and `order`: the user's number for each arm of the present episode.
+
+    Parameters
+    ----------
+    n_arms : int or None
+        The user's setting. It must agree with `given` and `names`.
+    given : sized or None
+        The given instance, with an entry or a row for each arm. A pandas index names the arms.
+    names : iterable or None
+        The user's `arm_names`.
+    shuffle : bool or None
+        Whether a given instance is renumbered each episode. None leaves that to `for_comparison`.
+    default, limit : int
+        The number of arms if nothing else says, and the most allowed.
+    """
 
     def __init__(
         self,
@@ -50,8 +65,18 @@ class Arms(Kernel):
         self.order = np.arange(self.count)
 
     def start(self, stream: Stream) -> None:
+        """Number the arms for an episode."""
         if self.shuffle:
             stream.permute(self.order)
+
+    def for_comparison(self, shuffle: bool | None) -> Self:
+        """A copy that shuffles a given instance, unless `shuffle` or the setting says not to."""
+        twin = copy.copy(self)
+        if shuffle is not None:
+            twin.shuffle = self.given and shuffle
+        elif not self.shuffle_is_set:
+            twin.shuffle = self.given
+        return twin
 
     def present_names(self) -> list[str]:
         """The names, by the present episode's numbers."""

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.errors import InputError, unknown
+from bandit_envs.errors import InputError, unexpected_keyword, unknown
 
 MAX_STEPS = 10**12
 MAX_ENVS = 10**6
 
 
 def integer(name: str, value: Any, low: float, high: float) -> int:
+    """A whole number from `low` to `high`."""
     whole = isinstance(value, numbers.Integral) or (_is_number(value) and float(value).is_integer())
     if isinstance(value, bool) or not whole:
         raise InputError(f"{name} must be a whole number, not {value!r}.")
@@ -39,12 +40,14 @@ def number(name: str, value: Any, low: float, high: float, ends: str = "()") -> 
 
 
 def flag(name: str, value: Any) -> bool:
+    """True or false."""
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be true or false, not {value!r}.")
     return bool(value)
 
 
 def choice(name: str, value: Any, choices: Collection[str]) -> str:
+    """One of `choices`, in any letter case."""
     spelling = value.lower() if isinstance(value, str) else None
     if spelling is None or spelling not in choices:
         raise unknown(name, value, choices)
@@ -65,18 +68,22 @@ def floats(name: str, values: Any, ndim: int) -> np.ndarray:
 
 def absent(reason: str, **settings: object) -> None:
     """Refuse settings that contradict another."""
-    for name, value in settings.items():
-        if value is not None:
-            raise InputError(f"{name} cannot be set {reason}.")
+    given = [name for name, value in settings.items() if value is not None]
+    if given:
+        raise InputError(f"{given[0]} cannot be set {reason}.")
 
 
 def keywords(kind: str, function: Callable[..., Any], given: Iterable[str]) -> None:
     """Refuse names that `function` does not take."""
     parameters = inspect.signature(function).parameters
-    if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
-        for name in given:
-            if name not in parameters:
-                raise unknown(kind, name, [p for p in parameters if p not in ("env", "seed")])
+    if any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return
+    strangers = [name for name in given if name not in parameters]
+    if strangers:
+        choices = [name for name in parameters if name not in ("env", "seed")]
+        raise unexpected_keyword(
+            kind, strangers[0], choices, getattr(function, "__name__", "the function")
+        )
 
 
 def _is_number(value: object) -> bool:

@@ -38,16 +38,33 @@ class LastStep(Kernel):
         self.outcome_unit = 2.0 ** -math.ceil(math.log2(outcome_size))
 
     def write(self, observation: np.ndarray, action: int, outcome: float) -> None:
+        """Put an action and its outcome at the end of an observation."""
         observation[len(observation) - 2] = (action + 1) * self.action_unit
         observation[len(observation) - 1] = outcome * self.outcome_unit
 
     def read(self, observation: np.ndarray) -> tuple[int, float]:
+        """The action and outcome at the end of an observation. Before any step the action is -1."""
         action = round(observation[len(observation) - 2] / self.action_unit) - 1
         return action, observation[len(observation) - 1] / self.outcome_unit
 
+    def decode(self, observation: np.ndarray) -> tuple[int, float] | None:
+        """As `read`, in Python's own types; None for an episode's first observation."""
+        action, outcome = self.read(observation.astype(float))
+        return None if action < 0 else (action, float(outcome))
+
 
 class Features:
-    """An observation is a row of `per_arm` features for each arm, then the `overall` ones."""
+    """An observation is a row of `per_arm` features for each arm, then the `overall` ones.
+
+    Attributes
+    ----------
+    n_rows : int
+        The number of rows, usually of arms.
+    per_arm, overall : tuple of str
+        The features' names.
+    size : int
+        The length of an observation.
+    """
 
     def __init__(self, n_rows: int, per_arm: Bounds, overall: Bounds) -> None:
         self.n_rows = n_rows
@@ -62,14 +79,25 @@ class Features:
         return [name + suffix for suffix in suffixes for name in self.per_arm] + [*self.overall]
 
     def space(self) -> Box:
+        """The observation space."""
         row, overall = (np.array(bounds, np.float32).reshape(-1, 2) for bounds in self._bounds)
         low, high = np.concatenate([np.tile(row, (self.n_rows, 1)), overall]).T
         return Box(low.copy(), high.copy(), dtype=np.float32)
 
     def read(self, observation: Any, name: str) -> Any:
-        """One feature of an observation, or of a batch of them, as an array or a tensor.
+        """One feature of an observation, or of a batch of them.
 
-        A feature of arms has a last axis over the arms, unless there is only one row.
+        Parameters
+        ----------
+        observation : array or tensor
+            With any leading axes.
+        name : str
+            One of `per_arm` or `overall`.
+
+        Returns
+        -------
+        array or tensor
+            A feature of arms has a last axis over the arms, unless there is only one row.
         """
         width = len(self.per_arm)
         if name in self.overall:

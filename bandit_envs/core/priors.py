@@ -6,63 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # loads `stats` on first use
 
-from bandit_envs.core import checks
 from bandit_envs.core.kernels import Kernel, shared
 from bandit_envs.core.random import Stream
 from bandit_envs.errors import InputError
 
 _EXAMPLES = '"beta(1, 2)", "truncated_beta(1, 2, high=0.95)" or "discrete([0.4, 0.6], [0.9, 0.1])"'
 _ALIASES = {"normal": "norm", "gaussian": "norm", "exponential": "expon"}
-
-
-class _TruncatedBeta(stats.rv_continuous):
-    """A Beta(a, b) distribution conditioned on lying between `low` and `high`."""
-
-    def _argcheck(self, a: Any, b: Any, low: Any, high: Any) -> Any:
-        return (a > 0) & (b > 0) & (low >= 0) & (low < high) & (high <= 1)
-
-    def _get_support(self, a: Any, b: Any, low: Any, high: Any) -> Any:
-        return low, high
-
-    def _pdf(self, x: Any, a: Any, b: Any, low: Any, high: Any) -> Any:
-        return stats.beta.pdf(x, a, b) / _beta_mass(low, high, a, b)
-
-    def _cdf(self, x: Any, a: Any, b: Any, low: Any, high: Any) -> Any:
-        return _beta_mass(low, x, a, b) / _beta_mass(low, high, a, b)
-
-    def _sf(self, x: Any, a: Any, b: Any, low: Any, high: Any) -> Any:
-        return _beta_mass(x, high, a, b) / _beta_mass(low, high, a, b)
-
-    def _ppf(self, q: Any, a: Any, b: Any, low: Any, high: Any) -> Any:
-        return stats.beta.ppf(stats.beta.cdf(low, a, b) + q * _beta_mass(low, high, a, b), a, b)
-
-
-def _beta_mass(low: Any, high: Any, a: Any, b: Any) -> np.ndarray:
-    return mass_between(stats.beta, low, high, a, b)
-
-
-def mass_between(distribution: Any, low: Any, high: Any, *shapes: Any) -> np.ndarray:
-    """The probability of an interval, from the nearer tail so that small ones stay accurate."""
-    below = distribution.cdf(low, *shapes)
-    from_above = distribution.sf(low, *shapes) - distribution.sf(high, *shapes)
-    return np.where(below > 0.5, from_above, distribution.cdf(high, *shapes) - below)
-
-
-def truncated_beta(a: float, b: float, low: float = 0.0, high: float = 1.0) -> Any:
-    """A frozen Beta(a, b) distribution conditioned on lying between `low` and `high`."""
-    return _TruncatedBeta(name="truncated_beta")(a, b, low, high)
-
-
-def discrete(values: Any, weights: Any = None) -> Any:
-    """A distribution on a few values, equally likely unless `weights` says otherwise."""
-    values = checks.floats("A discrete prior's values", values, 1)
-    weights = np.ones(len(values)) if weights is None else checks.floats("weights", weights, 1)
-    if weights.shape != values.shape or not (np.all(weights >= 0) and 0 < weights.sum() < np.inf):
-        raise InputError("A discrete prior needs a weight of 0 or more for each value, not all 0.")
-    distinct, places = np.unique(values, return_inverse=True)
-    return stats.rv_discrete(values=(distinct, np.bincount(places, weights) / weights.sum()))()
 
 
 def as_distribution(prior: Any) -> Any:
@@ -86,7 +37,7 @@ def as_distribution(prior: Any) -> Any:
 
 
 def _freeze(prior: Any) -> Any:
-    if isinstance(prior, stats.rv_continuous | stats.rv_discrete):
+    if isinstance(prior, scipy.stats.rv_continuous | scipy.stats.rv_discrete):
         return prior()
     if isinstance(prior, str):
         node = ast.parse(prior.strip(), mode="eval").body
@@ -102,8 +53,10 @@ def _freeze(prior: Any) -> Any:
         return prior.dist.freeze(*prior.args, **prior.kwds)
     name = _ALIASES.get(name.lower(), name.lower())
     if name in ("truncated_beta", "discrete"):
-        return (truncated_beta if name == "truncated_beta" else discrete)(*args, **keywords)
-    return getattr(stats, name).freeze(*args, **keywords)
+        from bandit_envs.core import distributions
+
+        return getattr(distributions, name)(*args, **keywords)
+    return getattr(scipy.stats, name).freeze(*args, **keywords)
 
 
 def parameters(frozen: Any) -> dict[str, float]:
@@ -114,7 +67,8 @@ def parameters(frozen: Any) -> dict[str, float]:
 
 
 def is_discrete(frozen: Any) -> bool:
-    return isinstance(frozen.dist, stats.rv_discrete)
+    """Whether a frozen distribution is discrete."""
+    return isinstance(frozen.dist, scipy.stats.rv_discrete)
 
 
 def spelling(frozen: Any) -> str:
@@ -124,7 +78,7 @@ def spelling(frozen: Any) -> str:
         return f"discrete({values.tolist()}, {frozen.dist.pk.tolist()})"
     args = [repr(np.asarray(arg).tolist()) for arg in frozen.args]
     args += [f"{name}={np.asarray(value).tolist()!r}" for name, value in frozen.kwds.items()]
-    if not hasattr(stats, frozen.dist.name) and frozen.dist.name != "truncated_beta":
+    if not hasattr(scipy.stats, frozen.dist.name) and frozen.dist.name != "truncated_beta":
         args.append(f"deciles={frozen.ppf(np.linspace(0.1, 0.9, 9)).tolist()}")
     return f"{frozen.dist.name}({', '.join(args)})"
 
@@ -142,6 +96,7 @@ class Quantiles(Kernel):
             raise InputError(f"The prior {spelling(frozen)} must be continuous, or arms could tie.")
 
     def draw(self, stream: Stream) -> float:
+        """One draw."""
         chance = stream.uniform()
         place = (math.log(chance / (1 - chance)) / self.REACH + 1) / 2 * (self.KNOTS - 1)
         place = min(max(place, 0.0), self.KNOTS - 1.000001)

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import typing
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -9,45 +10,79 @@ from gymnasium.envs.registration import load_env_creator
 
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
-from bandit_envs.core.features import UNIT, Bounds, Features, LastStep
+from bandit_envs.core.features import UNIT, Bounds, Features
 from bandit_envs.core.kernels import Kernel
+from bandit_envs.core.known import Known
 from bandit_envs.core.random import INSTANCE, OUTCOMES, Stream
+from bandit_envs.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
 
 NOBODY = -1
+NO_LIMIT = checks.MAX_STEPS + 1
 
 
 class Problem(Kernel):
-    """A problem's settings, checked in `__init__`, and its rules: `start`, `play`, `describe`."""
+    """The base of every problem. A subclass writes `start`, `play` and `describe`, which compile.
+
+    The arguments of a subclass's constructor are the problem's settings. It passes these on:
+
+    Parameters
+    ----------
+    known : Known, optional
+        What players may know. It decides which agents can play.
+    n_actions : int, optional
+        In place of `known`, for a problem that tells its players nothing else.
+    n_rows : int
+        The rows of an observation, usually one for each arm.
+    per_arm, overall : mapping of str to (float, float)
+        The name and bounds of each feature of a row, and of each feature after the rows.
+    typical_steps : float
+        Roughly the steps that a sensible policy needs. It sizes limits and jobs.
+    max_steps : int, optional
+        Episodes are truncated here; by default, at 100 times `typical_steps`.
+    """
 
     #: What a cost counts, for reports.
     cost_name: ClassVar[str] = "steps"
     #: Whether `info` may show the running cost. A regret would betray the best arm.
     cost_is_public: ClassVar[bool] = True
-    #: Whether an episode ends by naming an arm.
-    has_answer: ClassVar[bool] = False
+    #: The attributes that an episode's last `info` holds, beside `cost`. Each begins as a whole
+    #: number, unless the constructor sets it. With "correct" among them, accuracy is reported.
+    result: ClassVar[tuple[str, ...]] = ("best_arm",)
 
-    arms: Arms
-    #: The error rate that agents are held to, where there is one.
-    delta: float
+    #: A subclass annotates this with the kind that it offers.
+    known: Known
+    #: The arms' names and shuffling, in a problem whose instance can be given.
+    arms: Arms = None  # type: ignore[assignment]
+    #: The error rate that agents are held to, or 0.
+    delta = 0.0
+    #: What a wrong answer takes from the reward.
+    penalty = 0.0
+    #: Whether rewards are held back to the end. Drivers then set `time_limit`.
+    delay_reward = False
 
     def __init__(
         self,
         *,
-        n_actions: int,
+        known: Known | None = None,
+        n_actions: int | None = None,
         n_rows: int,
         per_arm: Bounds,
         overall: Bounds,
         typical_steps: float,
         max_steps: int | None = None,
-        outcomes: tuple[float, float] = UNIT,
-        outcome_size: float = 1.0,
     ) -> None:
-        """`typical_steps` is roughly what a sensible policy needs, and sizes limits and jobs."""
+        if known is not None and n_actions is None:
+            self.known = known
+        elif known is None and n_actions is not None:
+            self.known = Known(n_actions)
+        else:
+            raise InputError("A problem passes either known or n_actions to Problem.__init__.")
         if max_steps is None:
             max_steps = math.ceil(min(100 * typical_steps, checks.MAX_STEPS))
+        # Fields lie in memory in this order, so those that every step uses come first.
         self.max_steps = checks.integer("max_steps", max_steps, 1, checks.MAX_STEPS)
         self.steps = 0
         self.cost = 0.0
@@ -55,24 +90,25 @@ class Problem(Kernel):
         self.outcome = 0.0
         self.terminated = False
         self.truncated = False
-        self.last_step = LastStep(n_actions, outcome_size)
+        self.last_step = self.known.last_step
         self.luck = Stream()
         self.chance = Stream()  # instances have their own, so that all agents meet the same ones
         self.seed = 0
         self.episode = -1
-        self.best_arm = NOBODY
-        self.answer = NOBODY
+        for name in self.result:
+            setattr(self, name, NOBODY)
         self.correct = False
-        self.n_actions = n_actions
+        self.n_actions = self.known.n_actions
         self.horizon = 0  # the fixed length of an episode, if it has one
+        self.time_limit = NO_LIMIT  # where a driver or a wrapper will cut the episode off
         self.typical_steps = float(min(typical_steps, self.max_steps))
-        last = {"last_action": UNIT, "last_outcome": outcomes}
+        last = {"last_action": UNIT, "last_outcome": self.known.outcomes}
         self.features = Features(n_rows, per_arm, {**overall, **last})
 
     # The rules, which compile.
 
     def start(self) -> None:
-        """Draw an instance from `self.chance`, set `best_arm`, and clear what was seen."""
+        """Draw an instance from `self.chance`, clear what was seen, and set up the `result`."""
         raise NotImplementedError
 
     def play(self, action: int) -> float:
@@ -84,6 +120,7 @@ class Problem(Kernel):
         raise NotImplementedError
 
     def reward(self, cost: float) -> float:
+        """The reward for a step of this cost."""
         return 0.0 - cost
 
     def add_shares(self, totals: np.ndarray) -> None:
@@ -97,7 +134,6 @@ class Problem(Kernel):
         self.steps, self.cost = 0, 0.0
         self.action, self.outcome = NOBODY, 0.0
         self.terminated = self.truncated = self.correct = False
-        self.answer = NOBODY
         self.start()
 
     def step(self, action: int) -> float:
@@ -111,25 +147,36 @@ class Problem(Kernel):
         return cost
 
     def over(self) -> bool:
+        """Whether the episode has terminated or been truncated."""
         return self.terminated | self.truncated
 
     def observe(self, observation: np.ndarray) -> None:
+        """Write the whole observation."""
         self.describe(observation)
         self.last_step.write(observation, self.action, self.outcome)
 
     # The rest stays in Python.
 
+    @classmethod
+    def offers(cls) -> type[Known]:
+        """The kind of `known` that the class declares."""
+        return typing.get_type_hints(cls)["known"]
+
+    @property
+    def has_answer(self) -> bool:
+        """Whether an episode ends with an answer, which is right or wrong."""
+        return "correct" in self.result
+
     @property
     def interface(self) -> dict[str, Any]:
-        """What must be the same for an agent that was made for one env to play another."""
+        """What must be the same for a model that was trained on one env to play another."""
         return {"actions": self.n_actions, "observation size": self.features.size}
 
     def for_comparison(self, shuffle: bool | None = None) -> Self:
         """A copy that shuffles a given instance each episode, unless that was turned off."""
         twin = copy.copy(self)
-        if hasattr(self, "arms") and (shuffle is not None or not self.arms.shuffle_is_set):
-            twin.arms = copy.copy(self.arms)
-            twin.arms.shuffle = self.arms.given and (shuffle is None or shuffle)
+        if isinstance(self.arms, Arms):
+            twin.arms = self.arms.for_comparison(shuffle)
         return twin
 
     def keep_history(self) -> None:
@@ -144,10 +191,15 @@ class Problem(Kernel):
         figure.text(0.5, 0.5, self.text(reveal), ha="center", family="monospace", parse_math=False)
 
 
+def problem_class(problem: str | type[Problem]) -> type[Problem]:
+    """A problem's class, from itself or from its "module:Class" path."""
+    return load_env_creator(problem) if isinstance(problem, str) else problem  # type: ignore[return-value]
+
+
 def build_problem(problem: str | type[Problem] | Problem, settings: dict[str, Any]) -> Problem:
     """A problem from its class, or "module:Class" path, and a user's settings."""
     if isinstance(problem, Problem):
         return problem
-    cls: Any = load_env_creator(problem) if isinstance(problem, str) else problem
+    cls = problem_class(problem)
     checks.keywords("setting", cls, settings)
     return cls(**settings)

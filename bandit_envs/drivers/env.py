@@ -6,13 +6,18 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.error import ResetNeeded
 
-from bandit_envs.core import checks
 from bandit_envs.core.kernels import Batch
 from bandit_envs.core.problem import Problem, build_problem
 from bandit_envs.core.random import seed_key
-from bandit_envs.errors import InputError
+from bandit_envs.drivers.calls import (
+    bad_action,
+    chosen_episode,
+    fixed_setting,
+    reset_needed,
+    setting_names,
+)
+from bandit_envs.drivers.time_limits import limit_around
 from bandit_envs.rendering.renderer import METADATA, Renderer
 
 FLOAT32 = np.dtype(np.float32)
@@ -30,14 +35,43 @@ def _step(problem: Problem, action: int, observation: np.ndarray) -> tuple[float
     return reward, problem.cost, problem.over()
 
 
+class _Schedule:
+    """Which episode comes next, and whether one is under way."""
+
+    def __init__(self) -> None:
+        self.seed: int | None = None
+        self.episode = 0
+        #: A seed and an episode that the next reset takes, whatever its arguments.
+        self.pinned: tuple[int, int] | None = None
+        self.is_running = False
+
+
 class BanditEnv(gym.Env[np.ndarray, Any]):
-    """Steps one episode of a problem at a time.
+    """What `gym.make` returns for every id. The problem's docstring gives its spaces and rewards.
 
     `reset(seed=s)` starts episode 0 of seed s, and each plain `reset()` the next one: these are
     the episodes of `compare(seed=s)`. `options={"episode": e}` jumps to episode e.
+
+    Parameters
+    ----------
+    problem : type or str
+        A subclass of `Problem`, or its "module:Class" path.
+    render_mode : {"human", "ansi", "rgb_array"}, optional
+    reveal : bool, default False
+        Whether renderings show the hidden instance before the end.
+    **settings
+        The problem's. They are fixed once the env is made.
+
+    Attributes
+    ----------
+    known : Known
+        What a player may know.
+    features : Features
+        The names of the parts of an observation.
     """
 
     metadata = METADATA
+    _setting_names: frozenset[str] = frozenset()
 
     def __init__(
         self,
@@ -50,40 +84,54 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
         self.problem = build_problem(problem, settings)
         self.render_mode = render_mode
         self._renderer = Renderer(self.problem, render_mode, reveal)
-        self.features = self.problem.features
+        self.known, self.features = self.problem.known, self.problem.features
         self.observation_space = self.features.space()
         self.action_space = gym.spaces.Discrete(self.problem.n_actions)
         self._size, self._n_actions = self.features.size, self.problem.n_actions
         self._public_cost, self._live = self.problem.cost_is_public, render_mode == "human"
         self._batch: Batch[Problem] | None = None
-        self._key: tuple[int, int] | None = None  # the seed and number of the next episode
-        self._pinned: tuple[int, int] | None = None
-        self._running = False
+        self._schedule = _Schedule()
+        self._setting_names = setting_names(self.problem)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Gymnasium's generator. Assigning one makes the next reset draw a new seed from it."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        gym.Env.np_random.fset(self, generator)  # type: ignore[attr-defined]
+        self._schedule.seed = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        key = self._key
+        schedule = self._schedule
+        episode = chosen_episode(options) if options else None
         if seed is not None:
-            key = seed_key(seed), 0
-        elif key is None:
-            key = int(self.np_random.integers(2**63)), 0
-        if options and "episode" in options:
-            key = key[0], checks.integer("episode", options["episode"], 0, 2**62)
-        super().reset(seed=None if seed is None else int(seed))
-        key, self._pinned = self._pinned or key, None
+            schedule.seed, schedule.episode = seed_key(seed), 0
+            super().reset(seed=int(seed))
+        elif schedule.seed is None:
+            schedule.seed, schedule.episode = int(self.np_random.integers(2**63)), 0
+        if episode is not None:
+            schedule.episode = episode
+        if schedule.pinned:
+            (schedule.seed, schedule.episode), schedule.pinned = schedule.pinned, None
         if self._batch is None or self._batch.template is not self.problem:
             self._batch = Batch(self.problem)
             self._connect()
+        if self.problem.delay_reward:
+            self._batch.field("time_limit")[:] = limit_around(self)
         observation = np.empty(self._size, FLOAT32)
-        self._reset(*key, observation)
-        self._key, self._running = (key[0], key[1] + 1), True
+        self._reset(schedule.seed, schedule.episode, observation)
+        schedule.episode += 1
+        schedule.is_running = True
         if self._live:
             self.render()
         return observation, {"cost": 0.0} if self._public_cost else {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        if not self._running:
+        if not self._schedule.is_running:
             raise reset_needed(started=self._batch is not None)
         try:
             index = operator.index(action)
@@ -97,8 +145,11 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
             self.render()
         if not over:
             return observation, reward, False, False, {"cost": cost} if self._public_cost else {}
-        self._running = False
-        info = {name: view.item() for name, view in self._final.items()}
+        self._schedule.is_running = False
+        info = {
+            name: view.item() if view.ndim == 1 else view[0].copy()
+            for name, view in self._final.items()
+        }
         return observation, reward, info.pop("terminated"), info.pop("truncated"), info
 
     def render(self) -> Any:
@@ -106,8 +157,7 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
 
     def last_step(self, observation: np.ndarray) -> tuple[int, float] | None:
         """The action and outcome that led to an observation; None for an episode's first."""
-        action, outcome = self.problem.last_step.read(observation.astype(float))
-        return None if action < 0 else (action, float(outcome))
+        return self.known.last_step.decode(observation)
 
     def state(self) -> Problem:
         """The present episode, hidden instance included: for pictures and tests, not for agents."""
@@ -122,29 +172,24 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
 
     def pin(self, seed: int, episode: int) -> None:
         """Make the next `reset` start this episode, whatever wrappers do to its arguments."""
-        self._pinned = seed, episode
+        self._schedule.pinned = seed, episode
 
     def _connect(self) -> None:
         batch, example = self.batch, np.empty(0, FLOAT32)
         self._reset: Callable[..., None] = batch.bind(_reset, 0, 0, example)
         self._step: Callable[..., tuple[float, float, bool]] = batch.bind(_step, 0, example)
-        names = ["cost", "best_arm", "terminated", "truncated"]
-        names += ["answer", "correct"] * self.problem.has_answer
+        names = ["cost", "terminated", "truncated", *self.problem.result]
         self._final = {name: batch.field(name) for name in names}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._setting_names:
+            raise fixed_setting(name)
+        super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if k not in ("_reset", "_step", "_final")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if self._batch is not None:
             self._connect()
-
-
-def bad_action(action: object, n_actions: int) -> InputError:
-    return InputError(f"An action is one integer from 0 to {n_actions - 1}, not {action!r}.")
-
-
-def reset_needed(started: bool) -> ResetNeeded:
-    cause = "The episode has ended" if started else "No episode has started"
-    return ResetNeeded(f"{cause}: call reset() first.")

@@ -7,10 +7,11 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from bandit_envs.core import checks
-from bandit_envs.core.kernels import Batch, helper, nth
-from bandit_envs.core.problem import Problem
+from bandit_envs.core.kernels import Batch, compiled, helper, nth
+from bandit_envs.core.problem import NO_LIMIT, Problem
 from bandit_envs.core.random import seed_key
-from bandit_envs.drivers.env import FLOAT32, bad_action, reset_needed
+from bandit_envs.drivers.calls import bad_action, reset_needed
+from bandit_envs.drivers.env import FLOAT32
 from bandit_envs.errors import InputError
 
 INT64, FLOAT64, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)
@@ -79,23 +80,20 @@ def _step(
     return ended
 
 
-def _report(
-    first: Problem,
-    finished: np.ndarray,
-    best_arm: np.ndarray,
-    answer: np.ndarray,
-    correct: np.ndarray,
-) -> bool:
-    """Narrow `finished` to the lanes that the problem itself has ended, and fill in theirs."""
+def _keep_finished(first: Problem, ended: np.ndarray) -> bool:
+    """Narrow `ended` to the lanes that the problem itself has ended. Returns whether any has."""
     any_finished = False
-    for lane in range(len(finished)):
-        if finished[lane]:
-            problem = nth(first, lane)
-            finished[lane] = problem.over()
-            if problem.over():
-                best_arm[lane], answer[lane] = problem.best_arm, problem.answer
-                correct[lane], any_finished = problem.correct, True
+    for lane in range(len(ended)):
+        if ended[lane]:
+            ended[lane] = nth(first, lane).over()
+            any_finished |= ended[lane]
     return any_finished
+
+
+def _copy_chosen(values: np.ndarray, chosen: np.ndarray, copies: np.ndarray) -> None:
+    for lane in range(len(chosen)):
+        if chosen[lane]:
+            copies[lane] = values[lane]
 
 
 class Lanes:
@@ -107,19 +105,32 @@ class Lanes:
         self.problem = problem
         self.count = checks.integer("The number of envs", count, 1, checks.MAX_ENVS)
         self.batch = Batch(problem, self.count)
-        self.batch.field("seed")[:] = np.random.default_rng().integers(2**63, size=self.count)
+        self.seed_from(np.random.default_rng())
         self.started = False
         self._when_ended = when_ended
-        self._time_limit = checks.MAX_STEPS + 1
+        self._time_limit = NO_LIMIT
         if time_limit not in (None, -1):  # -1 is Gymnasium's spelling of no limit
             self._time_limit = checks.integer("max_episode_steps", time_limit, 1, checks.MAX_STEPS)
+        self.batch.field("time_limit")[:] = self._time_limit
         self._shape = self.count, problem.features.size
         self._connect()
 
+    def seed_from(self, generator: np.random.Generator, lanes: Any = slice(None)) -> None:
+        """Give lanes new seeds, from their next episodes on."""
+        seeds = self.batch.field("seed")
+        seeds[lanes] = generator.integers(2**63, size=seeds[lanes].shape)
+        self.batch.field("episode")[lanes] = -1
+
     def reset(
-        self, seeds: Sequence[int | None] | None = None, chosen: np.ndarray | None = None
+        self,
+        seeds: Sequence[int | None] | None = None,
+        chosen: np.ndarray | None = None,
+        episodes: Sequence[int | None] | None = None,
     ) -> np.ndarray:
-        """Start new episodes in the `chosen` lanes, or all; returns every lane's observation."""
+        """Start new episodes in the `chosen` lanes, or all; returns every lane's observation.
+
+        A lane with a seed goes to its episode 0, and one with an entry in `episodes` to that one.
+        """
         if chosen is None:
             chosen = np.ones(self.count, BOOL)
         elif not self.started and not chosen.all():
@@ -130,6 +141,10 @@ class Lanes:
             lanes = [lane for lane, seed in enumerate(seeds) if seed is not None and chosen[lane]]
             self.batch.field("seed")[lanes] = [seed_key(seeds[lane]) for lane in lanes]
             self.batch.field("episode")[lanes] = -1
+        last_episodes = self.batch.field("episode")
+        for lane, episode in enumerate(episodes or ()):
+            if episode is not None and chosen[lane]:
+                last_episodes[lane] = episode - 1
         observations = np.empty(self._shape, FLOAT32)
         if not chosen.all():
             self.batch.bind(_observe, observations)(observations)
@@ -171,22 +186,16 @@ class Lanes:
             raise bad_action(actions[wrong][0].item(), self.problem.n_actions)
         return observations, rewards, terminated, truncated, costs, ended
 
-    def final_infos(self, ended: np.ndarray, costs: np.ndarray) -> dict[str, np.ndarray]:
+    def final_infos(self, ended: np.ndarray) -> dict[str, np.ndarray]:
         """What the `ended` lanes' last steps reveal, with Gymnasium's masks. A time limit reveals none."""
-        count, finished = self.count, ended.copy()
-        best_arm, answer, correct = (
-            np.zeros(count, INT64),
-            np.zeros(count, INT64),
-            np.zeros(count, BOOL),
-        )
-        if not self._report(finished, best_arm, answer, correct):
+        finished = ended.copy()
+        if not self._keep_finished(finished):
             return {}
-        infos = {"best_arm": best_arm, "_best_arm": finished}
-        if self.problem.has_answer:
-            infos |= {"answer": answer, "_answer": finished.copy()}
-            infos |= {"correct": correct, "_correct": finished.copy()}
-        if not self.problem.cost_is_public:
-            infos |= {"cost": costs * finished, "_cost": finished.copy()}
+        infos = {}
+        for name, mask_name, values, copy_chosen in self._results:
+            infos[name] = copies = np.zeros(values.shape, values.dtype)
+            copy_chosen(values, finished, copies)
+            infos[mask_name] = finished.copy()
         return infos
 
     def _as_actions(self, actions: Any) -> np.ndarray:
@@ -203,13 +212,25 @@ class Lanes:
         batch = self.batch
         table, numbers, flags = np.empty((0, 0), FLOAT32), np.empty(0), np.empty(0, BOOL)
         whole = np.empty(0, INT64)
+        #: The steps of each lane's episode so far.
+        self.steps = batch.field("steps")
         #: `restart(chosen, observations)` starts the next episodes and rewrites their rows.
         self.restart = batch.bind(_reset, flags, table)
         self._step = batch.bind(_step, 0, 0, whole, table, numbers, flags, flags, numbers)
-        self._report = batch.bind(_report, flags, whole, whole, flags)
+        self._keep_finished = batch.bind(_keep_finished, flags)
+        names = self.problem.result
+        if not self.problem.cost_is_public:
+            names = (*names, "cost")
+        self._results = []
+        for name in names:
+            values = batch.field(name)
+            copy_chosen = _copy_chosen  # as plain NumPy, for a result that is an array
+            if values.ndim == 1:
+                copy_chosen = compiled(_copy_chosen, values, flags, np.empty(0, values.dtype))
+            self._results.append((name, f"_{name}", values, copy_chosen))
 
     def __getstate__(self) -> dict[str, Any]:
-        connected = ("restart", "_step", "_report")
+        connected = ("steps", "restart", "_step", "_keep_finished", "_results")
         return {name: value for name, value in vars(self).items() if name not in connected}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ import gymnasium as gym
 from bandit_envs.core import checks
 from bandit_envs.core.problem import Problem
 from bandit_envs.drivers.env import BanditEnv
+from bandit_envs.drivers.time_limits import limit_of
 from bandit_envs.errors import InputError
 from bandit_envs.registry import full_id
 
@@ -19,15 +20,16 @@ _OBSERVING = (
     gym.vector.VectorObservationWrapper,
     gym.wrappers.MaxAndSkipObservation,
 )
-_TRANSPARENT = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker, gym.wrappers.TimeLimit)
+_CHECKING = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 
 
 def as_env(env: Any, settings: dict[str, Any] | None = None) -> Any:
     """An env as it is, or a new one for an id or a short name."""
     if isinstance(env, str):
         settings = dict(settings or {})
-        for name in settings.keys() & {"id", "problem"}:  # arguments of `gym.make` itself
-            raise InputError(f"Unknown setting {name!r}.")
+        reserved = settings.keys() & {"id", "problem"}  # arguments of `gym.make` itself
+        if reserved:
+            raise InputError(f"Unknown setting {min(reserved)!r}.")
         if (limit := settings.get("max_episode_steps")) is not None:
             settings["max_episode_steps"] = checks.integer(
                 "max_episode_steps", limit, 1, checks.MAX_STEPS
@@ -42,11 +44,12 @@ def layers(env: Any) -> Iterator[Any]:
     """An env, then each one that it wraps; of a batch of separate envs, the first."""
     while env is not None:
         yield env
-        inner = getattr(env, "__dict__", {})
+        inner = getattr(env, "__dict__", {})  # not getattr, which some wrappers pass inwards
         env = inner.get("env") or inner.get("venv") or next(iter(inner.get("envs", ())), None)
 
 
 def problem_of(env: Any) -> Problem:
+    """The problem inside an env of any kind, or a new one for an id."""
     if isinstance(env, Problem):
         return env
     *_, innermost = layers(as_env(env))
@@ -61,26 +64,35 @@ def problem_of(env: Any) -> Problem:
 
 def observation_changer(env: Any) -> Any:
     """The first wrapper that changes observations, or None."""
+    return next(observation_changers(env), None)
+
+
+def observation_changers(env: Any) -> Iterator[Any]:
+    """The wrappers that change observations, outermost first."""
     for outer, inner in itertools.pairwise(layers(env)):
         if (
             isinstance(outer, _OBSERVING)
             or vars(outer).get("norm_obs")  # stable-baselines3's VecNormalize
             or _single_space(outer) != _single_space(inner)
         ):
-            return outer
-    return None
+            yield outer
 
 
 def is_plain(env: gym.Env) -> bool:
     """Whether an env's wrappers do no more than check calls and limit its length."""
-    *wrappers, innermost = map(type, layers(env))
-    return innermost is BanditEnv and all(wrapper in _TRANSPARENT for wrapper in wrappers)
+    *wrappers, innermost = layers(env)
+    return type(innermost) is BanditEnv and all(map(_is_transparent, wrappers))
+
+
+def _is_transparent(wrapper: gym.Wrapper) -> bool:
+    if type(wrapper) is gym.wrappers.TimeLimit:
+        return limit_of(wrapper) is not None
+    return type(wrapper) in _CHECKING
 
 
 def time_limit(env: gym.Env) -> int | None:
     """The steps that the env's `TimeLimit` wrappers allow, if it has any."""
-    limits = [layer for layer in layers(env) if isinstance(layer, gym.wrappers.TimeLimit)]
-    return min((limit._max_episode_steps for limit in limits), default=None)
+    return min(filter(None, map(limit_of, layers(env))), default=None)
 
 
 def single_env(env: Any, settings: dict[str, Any], purpose: str) -> gym.Env:
@@ -92,11 +104,30 @@ def single_env(env: Any, settings: dict[str, Any], purpose: str) -> gym.Env:
     raise InputError(f"{purpose} takes an id or one env from gym.make, and makes its own batches.")
 
 
+def copy_together(env: gym.Env, *others: Any) -> tuple[Any, ...]:
+    """Copies of an env, with its wrappers, and of objects that may refer to it.
+
+    An attribute that cannot be copied, such as a `Monitor`'s open log, is shared with the original.
+    """
+    problem = problem_of(env)
+    shared: dict[int, Any] = {id(problem): problem}  # it never changes
+    try:
+        return copy.deepcopy((env, *others), dict(shared))
+    except TypeError:
+        for owner in [*reversed(list(layers(env))), *others]:  # innermost first
+            for part in getattr(owner, "__dict__", {}).values():
+                try:
+                    copy.deepcopy(part, dict(shared))
+                except TypeError:
+                    shared[id(part)] = part
+        return copy.deepcopy((env, *others), shared)
+
+
 def copy_for_comparison(env: gym.Env, shuffle: bool | None = None) -> gym.Env:
     """A copy of an env with its wrappers, which shuffles a given instance unless told not to."""
-    problem = problem_of(env)
-    twin: Any = copy.deepcopy(env, {id(problem): problem})
-    twin.unwrapped.problem = problem.for_comparison(shuffle)
+    shuffle = None if shuffle is None else checks.flag("shuffle", shuffle)
+    (twin,) = copy_together(env)
+    twin.unwrapped.problem = problem_of(env).for_comparison(shuffle)
     return twin
 
 

@@ -11,16 +11,29 @@ from gymnasium.vector.utils import batch_space
 
 from bandit_envs.core import checks
 from bandit_envs.core.problem import Problem, build_problem
-from bandit_envs.drivers.env import reset_needed
+from bandit_envs.drivers.calls import chosen_episode, fixed_setting, reset_needed, setting_names
 from bandit_envs.drivers.lanes import REFUSE, RESTART, Lanes
 from bandit_envs.errors import InputError, unknown
 from bandit_envs.rendering.renderer import METADATA, Renderer
 
 
 class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
-    """What `gym.make_vec` returns for every id."""
+    """What `gym.make_vec` returns for every id.
+
+    `reset` takes the options `reset_mask`, and `episode`, to which every env jumps.
+
+    Parameters
+    ----------
+    num_envs : int
+    autoreset_mode : AutoresetMode or str, default "NextStep"
+    max_episode_steps : int, optional
+        A time limit on each episode.
+    problem, render_mode, reveal, **settings
+        As for `BanditEnv`.
+    """
 
     metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    _setting_names: frozenset[str] = frozenset()
 
     def __init__(
         self,
@@ -41,7 +54,7 @@ class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
         self.metadata = {**self.metadata, "autoreset_mode": mode}
         self.settings = settings
         self.problem = build_problem(problem, settings)
-        self.features = self.problem.features
+        self.known, self.features = self.problem.known, self.problem.features
         self.render_mode = render_mode
         self._renderer = Renderer(self.problem, render_mode, reveal)
         when_ended = REFUSE if mode is AutoresetMode.DISABLED else RESTART
@@ -53,6 +66,17 @@ class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._all = np.ones(self.num_envs, bool)
         self._public_cost, self._live = self.problem.cost_is_public, render_mode == "human"
+        self._setting_names = setting_names(self.problem)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Gymnasium's generator. Assigning one draws every env's next seed from it."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        VectorEnv.np_random.fset(self, generator)  # type: ignore[attr-defined]
+        self._lanes.seed_from(generator)
 
     def reset(
         self,
@@ -60,6 +84,7 @@ class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        episode = chosen_episode(options, "reset_mask")
         chosen = (options or {}).get("reset_mask", self._all)
         if not (
             isinstance(chosen, np.ndarray)
@@ -72,7 +97,8 @@ class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
             first = checks.integer("seed", seed, 0, np.inf)
             super().reset(seed=first)
             seeds = range(first, first + self.num_envs)
-        observations = self._lanes.reset(seeds, chosen)
+        episodes = None if episode is None else [episode] * self.num_envs
+        observations = self._lanes.reset(seeds, chosen, episodes)
         if self._live:
             self.render()
         if not self._public_cost:
@@ -90,7 +116,7 @@ class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 infos |= self._restart(terminated | truncated, observations, costs)
             else:
-                infos |= self._lanes.final_infos(terminated | truncated, costs)
+                infos |= self._lanes.final_infos(terminated | truncated)
         if self._live:
             self.render()
         return observations, rewards, terminated, truncated, infos
@@ -101,11 +127,16 @@ class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
         snapshot = self._lanes.batch.snapshot
         return tuple(self._renderer.render(snapshot(lane)) for lane in range(self.num_envs))
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._setting_names:
+            raise fixed_setting(name)
+        super().__setattr__(name, value)
+
     def _restart(
         self, ended: np.ndarray, observations: np.ndarray, costs: np.ndarray
     ) -> dict[str, Any]:
         """Reset the ended lanes in place, and return what they last showed."""
-        final_info = self._lanes.final_infos(ended, costs)
+        final_info = self._lanes.final_infos(ended)
         if self._public_cost:
             final_info |= {"cost": costs * ended, "_cost": ended.copy()}
         final_obs = np.empty(self.num_envs, object)

@@ -4,36 +4,64 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
-from bandit_envs.core.features import LOG_COUNT, SIGNED, UNIT, log_count
-from bandit_envs.core.kernels import vectorised
+from bandit_envs.core.identification import Identification, checked_penalty
 from bandit_envs.core.problem import NOBODY
-from bandit_envs.core.special import simd_exp
 from bandit_envs.dueling import drawing
-from bandit_envs.dueling.duel import Duel, split
+from bandit_envs.dueling.duel import Duel
 from bandit_envs.dueling.instances import (
-    MAX_ARMS,
     DrawnPreferences,
     GivenPreferences,
     Strengths,
     checked_preferences,
 )
+from bandit_envs.dueling.known import MAX_ARMS, KnownBestDueler, split
+from bandit_envs.dueling.record import Meetings
+from bandit_envs.dueling.views import SearchSummary
 from bandit_envs.errors import InputError
 
 
-class BestDueler(Duel):
-    """Name the arm that beats each other with probability at least 1/2 + epsilon.
+class BestDueler(Duel, Identification):
+    """Name the arm that beats each other with probability at least 1/2 + epsilon, in few duels.
 
-    A duel costs 1. The action `n * n + i` names arm i, and `n * n + n` names nobody. Either ends
-    the episode; unless it names the winner, `penalty` is taken from the reward.
+    Parameters
+    ----------
+    n_arms : int, default 8
+    preferences : square table, optional
+        The chance that each row beats each column. By default it is drawn anew each episode.
+    strengths : list of float, optional
+        Bradley-Terry strengths, in place of `preferences`.
+    epsilon : float, optional
+        The winner's margin that players may count on: by default 1/6, or a given instance's true one.
+    delta : float, default 0.05
+        The error rate that agents are held to.
+    penalty : float, optional
+        For a wrong answer, or none. By default it is so large that guessing does not pay.
+    pairwise : bool, default False
+        Whether observations show each arm's wins over each rival.
+    arm_names : list of str, optional
+    shuffle : bool, optional
+        Whether a given instance is renumbered each episode. By default only in `compare` and `train`.
+    max_steps : int, optional
+        Episodes are truncated here; by default, far past what a sensible policy needs.
+
+    Notes
+    -----
+    Actions
+        `Discrete(n * n + n + 1)`: `i * n + j` duels arm i against arm j, with outcome 1 if i wins;
+        `n * n + i` names arm i; `n * n + n` names nobody.
+    Observations
+        A `Box` with `log_wins`, `log_losses`, `belief`, `lead`, `last_winner` and `last_loser` for
+        each arm; then `log_steps`, `last_action` and `last_outcome`.
+    Reward
+        -1 a duel, and minus the `penalty` unless the winner is named.
+    End
+        It terminates at an answer.
     """
 
     cost_name = "duels"
-    has_answer = True
-    own_width = 6
+    known: KnownBestDueler
 
     def __init__(
         self,
@@ -77,88 +105,39 @@ class BestDueler(Duel):
                 f"With epsilon={epsilon:g}, naming the winner takes about {typical:.0e} duels, "
                 f"over the limit of {checks.MAX_STEPS / 1000:.0e}."
             )
+        known = KnownBestDueler(arms.count, epsilon, delta)
         super().__init__(
             arms,
             instance,
-            pairwise,
-            per_arm={"belief": UNIT, "lead": SIGNED},
-            overall={"log_steps": LOG_COUNT},
-            n_actions=arms.count**2 + arms.count + 1,
+            SearchSummary(known, pairwise),
+            known=known,
             typical_steps=typical,
             max_steps=math.ceil(1000 * typical) if max_steps is None else max_steps,
         )
-        self.epsilon, self.delta = epsilon, delta
-        default = typical / min(delta, 1 - 1 / arms.count)
-        penalty = default if penalty is None else penalty
-        self.penalty = checks.number("penalty", penalty, 0, math.inf, "[)")
-        lean = 2 * min(epsilon, 0.499)
-        self.win_evidence, self.loss_evidence = math.log1p(lean), math.log1p(-lean)
-        self.lead_scale = math.log(1 + 1 / delta)
-        self.weights = np.zeros(arms.count)
-        self.meetings = np.zeros((0, 4), np.int64)  # first arm, second arm, first step, last step
-        self.n_meetings = 0
+        self.delta = delta
+        self.penalty = checked_penalty(penalty, typical, delta, arms.count)
+        self.meetings = Meetings(room=0)
 
     def start(self) -> None:
-        self.start_duels()
-        self.n_meetings = 0
+        self.begin_search(self.start_duels())
+        self.meetings.clear()
 
     def play(self, action: int) -> float:
         n = self.arms.count
         if action >= n * n:
-            self.answer = action - n * n if action < n * n + n else NOBODY
-            self.terminated, self.correct = True, self.answer == self.best_arm
+            answer = action - n * n if action < n * n + n else NOBODY
+            self.conclude(answer, answer == self.best_arm)
             self.outcome = 0.0
             return 0.0
         first, second = split(action, n)
         self.duel(first, second)
-        if len(self.meetings):
-            self.note_meeting(min(first, second), max(first, second))
+        if len(self.meetings.rows):
+            self.meetings.add(first, second, self.steps)
         return 1.0
-
-    def reward(self, cost: float) -> float:
-        return 0.0 - cost - (self.penalty if self.terminated and not self.correct else 0.0)
-
-    def note_meeting(self, low: int, high: int) -> None:
-        log, last = self.meetings, self.n_meetings - 1
-        if last >= 0 and log[last, 0] == low and log[last, 1] == high:
-            log[last, 3] = self.steps
-        elif last + 1 < len(log):
-            row = log[last + 1]
-            row[0], row[1], row[2], row[3] = low, high, self.steps, self.steps
-            self.n_meetings += 1
-
-    def evidence(self, arm: int) -> float:
-        """The log likelihood of the arm's results if it is the winner, against even chances."""
-        record = self.record
-        return record.wins[arm] * self.win_evidence + record.losses[arm] * self.loss_evidence
-
-    def describe(self, observation: np.ndarray) -> None:
-        self.describe_record(observation)
-        weights, width = self.weights, self.width
-        top = runner_up = -math.inf
-        for arm in range(len(weights)):
-            weights[arm] = evidence = self.evidence(arm)
-            top, runner_up = max(top, evidence), max(runner_up, min(top, evidence))
-        scale = np.float32(self.lead_scale)
-        for arm in range(len(weights)):
-            lead = np.float32(weights[arm] - (runner_up if weights[arm] == top else top))
-            observation[np.uint32(arm * width + 3)] = lead / (abs(lead) + scale)
-        share = 1 / self.exponentiate(top)
-        for arm in range(len(weights)):
-            observation[np.uint32(arm * width + 2)] = weights[arm] * share
-        observation[len(weights) * width] = log_count(self.steps)
-
-    @vectorised
-    def exponentiate(self, top: float) -> float:
-        weights, total = self.weights, 0.0
-        for arm in range(len(weights)):
-            weights[arm] = simd_exp(weights[arm] - top)
-            total += weights[arm]
-        return total
 
     def keep_history(self) -> None:
         super().keep_history()
-        self.meetings = np.zeros((4096, 4), np.int64)
+        self.meetings = Meetings(room=4096)
 
     def text(self, reveal: bool) -> str:
         return drawing.best_dueler_text(self, reveal)

@@ -17,7 +17,7 @@ from bandit_envs.rendering.text import plot_text, printable
 
 
 def _standings(state: Any, reveal: bool) -> list[str]:
-    wins, losses, names = state.record.wins, state.record.losses, state.arms.present_names()
+    wins, losses, names = state.seen.wins, state.seen.losses, state.arms.present_names()
     arms = shown_arms(wins - losses, state.best_arm if reveal else None)
     played = wins + losses
     lines = [f"{'arm':<12} {'wins':>7} {'losses':>7}  duels played"]
@@ -28,14 +28,17 @@ def _standings(state: Any, reveal: bool) -> list[str]:
     if len(arms) < len(names):
         lines.append(f"and {len(names) - len(arms)} more arms")
     if state.steps and state.action < len(names) ** 2:
-        winner, loser = printable(names[state.winner], 20), printable(names[state.loser], 20)
+        winner, loser = (
+            printable(names[state.seen.winner], 20),
+            printable(names[state.seen.loser], 20),
+        )
         lines.append(f"last: {winner} " + ("played itself" if winner == loser else f"beat {loser}"))
     return lines
 
 
 def _regret_status(state: Any, reveal: bool) -> str:
     status = f"duel {state.steps} of {state.horizon}"
-    return f"{status}, {state.regret} regret {state.cost:.4g}" if reveal else status
+    return f"{status}, {state.known.regret} regret {state.cost:.4g}" if reveal else status
 
 
 def _search_status(state: Any) -> str:
@@ -47,18 +50,21 @@ def _search_status(state: Any) -> str:
 
 
 def regret_text(state: Any, reveal: bool) -> str:
+    """The standings, and the regret if it may be revealed."""
     return "\n".join([_regret_status(state, reveal), *_standings(state, reveal)])
 
 
 def best_dueler_text(state: Any, reveal: bool) -> str:
+    """The standings, and the answer once there is one."""
     return "\n".join([_search_status(state), *_standings(state, reveal)])
 
 
 def draw_regret(state: Any, figure: Any, reveal: bool) -> None:
+    """Who has beaten whom, beside the scores or, if it may be revealed, the regret."""
     from matplotlib.colors import LogNorm
 
     pairs, side = figure.subplots(1, 2)
-    wins, names = state.record.pair_wins, state.arms.present_names()
+    wins, names = state.seen.pair_wins, state.arms.present_names()
     scale = LogNorm(1, max(wins.max(), 10))
     image = pairs.imshow(np.ma.masked_equal(wins, 0), cmap="cividis_r", norm=scale, aspect="auto")
     if len(wins) <= 8:
@@ -80,7 +86,7 @@ def draw_regret(state: Any, figure: Any, reveal: bool) -> None:
         side.set(xlim=(0, state.horizon), ylim=(0, max(1.1 * state.cost, state.horizon / 10)))
         label_axes(side, "duels", "regret so far", status.replace(", ", "\n"))
     else:
-        side.bar(range(len(names)), state.record.wins - state.record.losses, color=BLUE)
+        side.bar(range(len(names)), state.seen.wins - state.seen.losses, color=BLUE)
         label_axes(side, "arm", "wins minus losses", status)
         arm_ticks(side.xaxis, names, None)
 
@@ -88,7 +94,7 @@ def draw_regret(state: Any, figure: Any, reveal: bool) -> None:
 def draw_best_dueler(state: Any, figure: Any, reveal: bool) -> None:
     """Each arm's line runs until its last duel; a link joins two arms where they meet."""
     axes, names = figure.subplots(), state.arms.present_names()
-    low, high, start, end = state.meetings[: state.n_meetings].T
+    low, high, start, end = state.meetings.rows[: state.meetings.count].T
     # Rows follow the last meeting first, so that a knockout's lines never cross.
     rows: list[int] = []
     for pair in zip(low[::-1].tolist(), high[::-1].tolist(), strict=True):

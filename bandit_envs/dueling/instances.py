@@ -9,9 +9,9 @@ from bandit_envs.core.arms import Arms
 from bandit_envs.core.kernels import Kernel, shared
 from bandit_envs.core.priors import Quantiles, as_distribution, spelling
 from bandit_envs.core.random import Stream, keyed_uniform
+from bandit_envs.dueling.known import MAX_ARMS  # noqa: F401
 from bandit_envs.errors import InputError
 
-MAX_ARMS = 4000  # every action must fit a float32 exactly
 _ROUNDING = 0.0101  # two numbers printed to two places
 
 
@@ -22,6 +22,7 @@ class Instance(Kernel):
         self.best = self.second = -1
 
     def start(self, arms: Arms, stream: Stream) -> None:
+        """Set the instance for an episode."""
         raise NotImplementedError
 
     def chance(self, arms: Arms, first: int, second: int) -> float:
@@ -136,9 +137,12 @@ def checked_preferences(preferences: Any, arms: Arms) -> np.ndarray:
         pair = f"{arms.mention(row)} against {arms.mention(column)}"
         return f"preferences[{row}, {column}] ({pair}) is {matrix[row, column]:g}"
 
-    for row, column in np.argwhere(~((matrix >= 0) & (matrix <= 1)))[:1]:
-        raise InputError(f"{cell(row, column)}, which is not a probability in [0, 1].")
-    for row, column in np.argwhere(abs(matrix + matrix.T - 1) > _ROUNDING)[:1]:
+    impossible = np.argwhere(~((matrix >= 0) & (matrix <= 1)))
+    if len(impossible):
+        raise InputError(f"{cell(*impossible[0])}, which is not a probability in [0, 1].")
+    unbalanced = np.argwhere(abs(matrix + matrix.T - 1) > _ROUNDING)
+    if len(unbalanced):
+        row, column = unbalanced[0]
         if row == column:
             raise InputError(f"{cell(row, column)}, but the diagonal must be 0.5.")
         raise InputError(f"{cell(row, column)} and {cell(column, row)}: they must sum to 1.")
@@ -160,17 +164,21 @@ def _winner(matrix: np.ndarray, among: np.ndarray, arms: Arms, wanted: str) -> i
 
 def _checked_strengths(given: Any, arms: Arms, needs_second: bool) -> np.ndarray:
     strengths = checks.floats("strengths", given, 1)
-    for arm in np.flatnonzero(~((strengths > 0) & np.isfinite(strengths)))[:1]:
+    is_usable = (strengths > 0) & np.isfinite(strengths)
+    if not is_usable.all():
+        arm = int(is_usable.argmin())
         raise InputError(
             f"strengths must be positive and finite, but {arms.mention(arm)} has {strengths[arm]}."
         )
     order = np.argsort(-strengths, kind="stable")
-    for place, title in enumerate(["best", "second best, which top_two needs"][: 1 + needs_second]):
-        pair = order[place : place + 2]
-        if len(pair) == 2 and strengths[pair[0]] == strengths[pair[1]]:
-            raise InputError(
-                f"{arms.mention(pair[0])} and {arms.mention(pair[1])} tie for {title}."
-            )
+
+    def refuse_tie(arm: int, rival: int, title: str) -> None:
+        if strengths[arm] == strengths[rival]:
+            raise InputError(f"{arms.mention(arm)} and {arms.mention(rival)} tie for {title}.")
+
+    refuse_tie(order[0], order[1], "best")
+    if needs_second and len(order) > 2:
+        refuse_tie(order[1], order[2], "second best, which top_two needs")
     return np.maximum(strengths / strengths.max(), 1e-300)
 
 

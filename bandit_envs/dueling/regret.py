@@ -1,6 +1,5 @@
 """The rules of `CondorcetDuel-v0` and `BradleyTerryDuel-v0`."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,30 +7,28 @@ import numpy as np
 
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
-from bandit_envs.core.features import SIGNED, UNIT
 from bandit_envs.dueling import drawing
-from bandit_envs.dueling.duel import Duel, split
+from bandit_envs.dueling.duel import Duel
 from bandit_envs.dueling.instances import (
-    MAX_ARMS,
     DrawnPreferences,
     GivenPreferences,
     Instance,
     Strengths,
     checked_preferences,
 )
+from bandit_envs.dueling.known import MAX_ARMS, MAX_HORIZON, REGRETS, KnownDuels, split
+from bandit_envs.dueling.views import RegretSummary
 
-REGRETS = ("weak", "strong", "top_two", "average")
-WEAK, STRONG, TOP_TWO, AVERAGE = range(4)
-MAX_HORIZON = 10**10
+WEAK, STRONG, TOP_TWO, AVERAGE = range(len(REGRETS))
 
 
 class RegretDuel(Duel):
     """Duel for `horizon` steps. The cost is the regret, and the best arm is hidden."""
 
-    is_base = True
     cost_name = "regret"
     cost_is_public = False
-    own_width = 5
+    known: KnownDuels
+    best_arm: int
 
     def __init__(
         self,
@@ -46,21 +43,18 @@ class RegretDuel(Duel):
         super().__init__(
             arms,
             instance,
-            pairwise,
-            per_arm={"score": SIGNED},
-            overall={"time_left": UNIT},
-            n_actions=arms.count**2,
+            RegretSummary(arms.count, horizon, pairwise),
+            known=KnownDuels(arms.count, horizon, regret),
             typical_steps=horizon,
             max_steps=horizon,
         )
         self.horizon = horizon
-        self.regret, self.regret_kind = regret, REGRETS.index(regret)
+        self.regret_kind = REGRETS.index(regret)
         self.delay_reward = checks.flag("delay_reward", delay_reward)
-        self.score_scale = math.sqrt(horizon)
         self.regret_so_far = np.zeros(0)  # at evenly spaced steps, for pictures
 
     def start(self) -> None:
-        self.start_duels()
+        self.best_arm = self.start_duels()
 
     def play(self, action: int) -> float:
         first, second = split(action, self.arms.count)
@@ -84,17 +78,10 @@ class RegretDuel(Duel):
         return (instance.chance(arms, best, first) + instance.chance(arms, best, second) - 1) / 2
 
     def reward(self, cost: float) -> float:
-        if self.delay_reward:
-            return 0.0 - self.cost if self.terminated else 0.0
-        return 0.0 - cost
-
-    def describe(self, observation: np.ndarray) -> None:
-        self.describe_record(observation)
-        observation[np.uint32(self.arms.count * self.width)] = 1 - self.steps / self.horizon
-
-    def describe_arm(self, observation: np.ndarray, place: int, score: int) -> None:
-        lead = np.float32(score)
-        observation[place] = lead / (abs(lead) + np.float32(self.score_scale))
+        if not self.delay_reward:
+            return 0.0 - cost
+        is_last = self.terminated or self.steps == self.time_limit
+        return 0.0 - self.cost if is_last else 0.0
 
     def keep_history(self) -> None:
         super().keep_history()
@@ -108,7 +95,40 @@ class RegretDuel(Duel):
 
 
 class CondorcetDuel(RegretDuel):
-    """One arm beats every other more often than not; the rest may form cycles."""
+    """Duel with little regret. One arm beats every other more often than not; the rest may form cycles.
+
+    Parameters
+    ----------
+    n_arms : int, default 5
+    preferences : square table, optional
+        The chance that each row beats each column. By default it is drawn anew each episode.
+    margin : float, default 0
+        A drawn winner beats each rival with probability at least 1/2 + `margin`.
+    regret : {"weak", "strong", "top_two", "average"}, default "weak"
+        A duel costs 1 unless one arm is the best; unless both are; unless they are the two best; or
+        the mean of the best arm's margins over the two.
+    horizon : int, default 200
+        The number of duels.
+    delay_reward : bool, default False
+        Whether all the regret is paid on the last step, so that rewards do not betray the best arm.
+    pairwise : bool, default False
+        Whether observations show each arm's wins over each rival.
+    arm_names : list of str, optional
+    shuffle : bool, optional
+        Whether a given instance is renumbered each episode. By default only in `compare` and `train`.
+
+    Notes
+    -----
+    Actions
+        `Discrete(n * n)`: `i * n + j` duels arm i against arm j. The outcome is 1 if i wins.
+    Observations
+        A `Box` with `log_wins`, `log_losses`, `score`, `last_winner` and `last_loser` for each arm;
+        then `time_left`, `last_action` and `last_outcome`.
+    Reward
+        Minus the duel's regret.
+    End
+        It terminates at the horizon.
+    """
 
     def __init__(
         self,
@@ -136,7 +156,40 @@ class CondorcetDuel(RegretDuel):
 
 
 class BradleyTerryDuel(RegretDuel):
-    """Arm i beats arm j with probability v_i / (v_i + v_j), for hidden strengths v."""
+    """Duel with little regret. Arm i beats arm j with probability v_i / (v_i + v_j), for hidden v.
+
+    Parameters
+    ----------
+    n_arms : int, default 5
+    strengths : list of float, optional
+        The v. By default they are drawn anew each episode.
+    prior : distribution or str, default "expon"
+        What they are drawn from.
+    regret : {"weak", "strong", "top_two", "average"}, default "weak"
+        A duel costs 1 unless one arm is the best; unless both are; unless they are the two best; or
+        the mean of the best arm's margins over the two.
+    horizon : int, default 200
+        The number of duels.
+    delay_reward : bool, default False
+        Whether all the regret is paid on the last step, so that rewards do not betray the best arm.
+    pairwise : bool, default False
+        Whether observations show each arm's wins over each rival.
+    arm_names : list of str, optional
+    shuffle : bool, optional
+        Whether a given instance is renumbered each episode. By default only in `compare` and `train`.
+
+    Notes
+    -----
+    Actions
+        `Discrete(n * n)`: `i * n + j` duels arm i against arm j. The outcome is 1 if i wins.
+    Observations
+        A `Box` with `log_wins`, `log_losses`, `score`, `last_winner` and `last_loser` for each arm;
+        then `time_left`, `last_action` and `last_outcome`.
+    Reward
+        Minus the duel's regret.
+    End
+        It terminates at the horizon.
+    """
 
     def __init__(
         self,

@@ -17,7 +17,7 @@ class Picture(Figure):
         super().__init__(*args, **options)
         FigureCanvasAgg(self)
 
-    def savefig(self, fname: Any, **options: Any) -> None:  # type: ignore[override]
+    def savefig(self, fname: Any, **options: Any) -> None:
         kind = options.get("format") or PurePath(str(fname)).suffix.removeprefix(".")
         if kind.lower() in ("png", "svg", "pdf"):
             options["metadata"] = {"Creator": SIGNATURE} | (options.get("metadata") or {})

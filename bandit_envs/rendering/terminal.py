@@ -8,12 +8,17 @@ import numpy as np
 _ASCII_DRAWING = str.maketrans("█▒·─●…", "#%.-o~")
 
 
-def show(text: str) -> None:
-    """Print text. Where the output is not Unicode, draw in ASCII and escape other letters."""
+def for_output(text: str) -> str:
+    """Text that can be printed. Where output is not Unicode, it is drawn in ASCII, with escapes."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    if not encoding.lower().startswith("utf"):
-        text = text.translate(_ASCII_DRAWING).encode(encoding, "backslashreplace").decode(encoding)
-    print(text, flush=True)
+    if encoding.lower().startswith("utf"):
+        return text
+    return text.translate(_ASCII_DRAWING).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def show(text: str) -> None:
+    """Print text, whatever the output's encoding."""
+    print(for_output(text), flush=True)
 
 
 def show_frame(text: str, seconds: float) -> None:

@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from bandit_envs.core import checks
 from bandit_envs.core.kernels import Batch, Kernel, call, outlined, shared, vectorised
@@ -110,7 +110,7 @@ class Belief(Kernel):
         needed = accept_at[allowed - 1]
         with np.errstate(divide="ignore", over="ignore"):
             plays = np.minimum(allowed / (1 - self.means), needed + allowed) @ self.weights
-            costs = plays / (special.betainc(needed, allowed, self.means) @ self.weights)
+            costs = plays / (scipy.special.betainc(needed, allowed, self.means) @ self.weights)
         return float(costs[0]), float(costs.min())
 
 

@@ -9,19 +9,20 @@ from bandit_envs.rendering.figures import BLUE, GREEN, RED, label_axes
 
 
 def _status(state: Any, reveal: bool) -> str:
-    status = f"arm {state.arm + 1}, {state.cost:.0f} plays in all"
+    status = f"arm {state.seen.arm + 1}, {state.cost:.0f} plays in all"
     if state.terminated:
         status += ", accepted"
-    return f"{status}; true mean {state.mean:.3f}" if reveal else status
+    return f"{status}; true mean {state.instance.mean:.3f}" if reveal else status
 
 
 def _corners(state: Any) -> np.ndarray:
     """The arm's successes as it left each row; an arm past the kept history is cut there."""
-    kept = state.path[: state.failures]
-    return np.append(kept, state.successes) if len(kept) == state.failures else kept[:-1]
+    kept = state.seen.path[: state.seen.failures]
+    return np.append(kept, state.seen.successes) if len(kept) == state.seen.failures else kept[:-1]
 
 
 def text(state: Any, reveal: bool, width: int = 48) -> str:
+    """The arm's last few rows of failures, for a terminal."""
     corners = _corners(state)
     rows = range(max(len(corners) - 5, 0), max(len(corners), 3))
     accept_at, keep_at = state.belief.accept_at, state.discard_line
@@ -35,13 +36,15 @@ def text(state: Any, reveal: bool, width: int = 48) -> str:
         if row < len(corners):
             start, end = int(corners[row - 1] / unit) if row else 0, int(corners[row] / unit)
             cells[start : end + 1] = "─"
-            cells[end] = "●" if row == state.failures else "x"
+            cells[end] = "●" if row == state.seen.failures else "x"
         lines.append(f"{row:>4} {''.join(cells)} {accept_at[row]}")
-    record = f"successes {state.successes}, failures {state.failures}"
-    return "\n".join([*lines, f"     {record}; ▒ accepts" + ", / discards" * bool(len(keep_at))])
+    record = f"successes {state.seen.successes}, failures {state.seen.failures}"
+    legend = "▒ accepts, / discards" if len(keep_at) else "▒ accepts"
+    return "\n".join([*lines, f"     {record}; {legend}"])
 
 
 def draw(state: Any, figure: Any, reveal: bool) -> None:
+    """The arm's whole path, on a figure."""
     axes, corners = figure.subplots(), _corners(state)
     top = min(max(6, len(corners) + 1), len(state.belief.accept_at) - 1)
     draw_regions(axes, state.belief.accept_at[: top + 1], state.discard_line)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.core.priors import is_discrete, mass_between, parameters, spelling
+from bandit_envs.core.priors import is_discrete, parameters, spelling
 from bandit_envs.errors import InputError
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
@@ -31,6 +31,8 @@ def weighted_points(prior: Any, target: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _panels(prior: Any, low: float, high: float, target: float) -> tuple[np.ndarray, np.ndarray]:
+    from bandit_envs.core.distributions import mass_between
+
     scale = min(target, (high if high > target else 1) - target)
     steps = scale * 2.0 ** np.arange(-13, 40)
     edges = np.concatenate([np.linspace(low, high, 13), target - steps, [target], target + steps])

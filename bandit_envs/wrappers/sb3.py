@@ -9,6 +9,8 @@ from bandit_envs.wrappers.shaping import Shaping
 
 
 class ShapedVecEnv(VecEnvWrapper):
+    """Shapes a stable-baselines3 batch's rewards."""
+
     def __init__(self, venv: VecEnv, shaping: Shaping) -> None:
         super().__init__(venv)
         self.shaping, self._before = shaping, np.zeros(venv.num_envs)

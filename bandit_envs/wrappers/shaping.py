@@ -17,7 +17,13 @@ Potential = Callable[[np.ndarray], Any]
 class FeaturePotential:
     """weight * (feature - 1): a stand-in for minus the cost to come, if the feature nears 1 at the end.
 
-    Of a feature that every arm has, the largest counts.
+    Parameters
+    ----------
+    env : env or str
+    feature : str
+        Of a feature that every arm has, the largest counts.
+    weight : float
+        Roughly an episode's cost.
     """
 
     def __init__(self, env: Any, feature: str, weight: float) -> None:
@@ -48,6 +54,8 @@ class Shaping:
 
 
 class ShapedEnv(gym.Wrapper, gym.utils.RecordConstructorArgs):
+    """Shapes a single env's rewards."""
+
     def __init__(self, env: gym.Env, shaping: Shaping) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, shaping=shaping)
         gym.Wrapper.__init__(self, env)
@@ -66,6 +74,8 @@ class ShapedEnv(gym.Wrapper, gym.utils.RecordConstructorArgs):
 
 
 class ShapedVectorEnv(gym.vector.VectorWrapper):
+    """Shapes a Gymnasium batch's rewards, in any autoreset mode."""
+
     def __init__(self, env: gym.vector.VectorEnv, shaping: Shaping) -> None:
         super().__init__(env)
         self.shaping, self._before = shaping, np.zeros(env.num_envs)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bandit_agents.agent import Agent
-from bandit_envs.best_arm.rules import ArmProblem
+from bandit_envs.best_arm.known import KnownArms
 from bandit_envs.core.kernels import outlined
 
 
@@ -15,27 +15,29 @@ class ArmAgent(Agent):
     Under `stopping="agent"` it names the leader once the likelihood ratio test passes.
     """
 
-    plays = (ArmProblem,)
+    needs = KnownArms
     #: Whether it pulls every arm once, in random order, before `pick` is asked.
     tries_all: ClassVar[bool] = False
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
-        problem = self.problem_in(env)
-        self.n, self.names_answer = problem.arms.count, problem.agent_stops
-        self.evidence = problem.evidence  # its settings, and no episode's results
+        known = self.known_in(env)
+        self.n, self.names_answer = known.n_arms, known.agent_stops
+        self.evidence = known.new_evidence()
         self.order = np.zeros(self.n, np.int64)
         self.n_tried = 0
+        # Under an improper prior, an arm that has not been pulled has no posterior.
+        self.first_pulls = 1 if self.tries_all or known.family.is_improper else 0
 
     def start(self) -> None:
         self.evidence.clear()
         self.stream.permute(self.order)
-        self.n_tried = 0 if self.tries_all else self.n
+        self.n_tried = 0 if self.first_pulls else self.n
         self.clear()
 
     def choose(self) -> int:
         while self.n_tried < self.n:
-            if self.evidence.counts[self.order[self.n_tried]] == 0:
+            if self.evidence.counts[self.order[self.n_tried]] < self.first_pulls:
                 return self.order[self.n_tried]
             self.n_tried += 1
         arm = self.pick()
@@ -56,20 +58,30 @@ class ArmAgent(Agent):
     def learn(self, action: int, outcome: float) -> None:
         if action < self.n:
             self.evidence.add(action, outcome)
-            self.observe(action, outcome)
+            self.observe(action, self.evidence.standard(outcome))
 
     def clear(self) -> None:
-        pass
+        """Forget the last episode."""
 
     def pick(self) -> int:
+        """The arm to pull."""
         raise NotImplementedError
 
     def observe(self, arm: int, outcome: float) -> None:
-        pass
+        """Take in a pull's outcome, in standard units."""
 
 
 class RoundRobin(ArmAgent):
-    """Pulls the arms in turn, in a random order."""
+    """Pulls the arms in turn, in a random order, whatever the evidence.
+
+    Parameters
+    ----------
+    env : env, str or KnownArms
+    seed : int, optional
+    """
 
     def pick(self) -> int:
         return self.order[self.evidence.pulls % self.n]
+
+    def stop_or_pull(self, arm: int) -> int:
+        return self.n + self.evidence.leader if self.evidence.is_decisive() else arm

@@ -15,13 +15,19 @@ class KullbackLeiblerLUCB(ArmAgent):
     """Each round pulls the best empirical arm, then its rival of highest upper confidence bound.
 
     Under `stopping="agent"` it stops when their bounds overlap by less than the tolerance.
+
+    Parameters
+    ----------
+    env : env, str or KnownArms
+    seed : int, optional
     """
 
     tries_all = True
+    relies_on = ("delta",)
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
-        self.log_scale = math.log(405.5 * self.n / self.problem_in(env).delta)
+        self.log_scale = math.log(405.5 * self.n / self.known_in(env).delta)
         self.round = self.rival = 0
         self.rival_is_due = self.is_sure = False
 
@@ -88,7 +94,17 @@ def make_pool_env(
 ) -> gym.Env:
     """The first stage of Aziz et al. 2018: a pool from a reservoir, for `kl-lucb` to search.
 
-    With probability 1 - delta, its answer is within `tolerance` of the prior's top `quantile`.
+    Parameters
+    ----------
+    prior : distribution or str, default "beta(1, 1)"
+        Of the reservoir's means.
+    quantile, tolerance, delta : float
+        With probability 1 - `delta`, the answer is within `tolerance` of the prior's top `quantile`.
+
+    Returns
+    -------
+    gymnasium.Env
+        A `BestArm-v0` in which the agent stops.
     """
     quantile, delta = checks.number("quantile", quantile, 0, 1), checks.number("delta", delta, 0, 1)
     return gym.make(

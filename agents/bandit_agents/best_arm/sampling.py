@@ -44,7 +44,7 @@ class BestArmSampler(Kernel):
 
     @outlined
     def best_but(self, stream: Stream, leader: int) -> int:
-        for _ in range(4 * self.is_doubtful):
+        for _ in range(4 if self.is_doubtful else 0):
             rival = self.best(stream)
             if rival != leader:
                 return rival

@@ -9,6 +9,7 @@ from bandit_agents.best_arm.base import ArmAgent
 from bandit_agents.best_arm.sampling import BestArmSampler
 from bandit_envs.best_arm.allocation import FREE, Allocator
 from bandit_envs.best_arm.evidence import Evidence
+from bandit_envs.best_arm.families import Exponential
 from bandit_envs.best_arm.posterior import Posterior
 from bandit_envs.core import checks
 from bandit_envs.core.kernels import Kernel
@@ -19,6 +20,8 @@ _TIE = 1e-6  # integration's error: merits this close, relatively, are equal
 
 
 class FixedBeta(Kernel):
+    """The leader's share of pulls, as the user set it."""
+
     def __init__(self, value: float) -> None:
         self.value = value
 
@@ -64,18 +67,19 @@ class TopTwo(ArmAgent):
         super().__init__(env, seed)
         if isinstance(beta, str) and beta.lower() != "adaptive":
             raise InputError(f'beta must be a number in (0, 1) or "adaptive", not {beta!r}.')
-        self.beta = (
+        self.beta = beta
+        self.leaders_share = (
             TunedBeta(self.evidence)
             if isinstance(beta, str)
             else FixedBeta(checks.number("beta", beta, 0, 1))
         )
 
     def clear(self) -> None:
-        self.beta.clear()
+        self.leaders_share.clear()
 
     def pick(self) -> int:
         leader = self.leader()
-        if self.stream.uniform() < self.beta.current(self.evidence):
+        if self.stream.uniform() < self.leaders_share.current(self.evidence):
             return leader
         return self.challenger(leader)
 
@@ -87,8 +91,17 @@ class TopTwo(ArmAgent):
 
 
 class TopTwoProbability(TopTwo):
-    """The two arms most likely to be best."""
+    """The two arms most likely to be best.
 
+    Parameters
+    ----------
+    env : env, str or KnownArms
+    beta : float or "adaptive", default 0.5
+        The chance of pulling the leader; or that tuned on line towards the optimal share.
+    seed : int, optional
+    """
+
+    relies_on = ("prior",)
     by_value: ClassVar[bool] = False
 
     def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
@@ -96,7 +109,7 @@ class TopTwoProbability(TopTwo):
         self.posterior = Posterior(self.evidence.family, self.n, by_value=self.by_value)
 
     def clear(self) -> None:
-        self.beta.clear()
+        self.leaders_share.clear()
         self.posterior.clear()
 
     def observe(self, arm: int, outcome: float) -> None:
@@ -118,32 +131,52 @@ class TopTwoProbability(TopTwo):
 
 
 class TopTwoValue(TopTwoProbability):
-    """The two arms whose loss would lower the expected best mean the most."""
+    """The two arms whose loss would lower the expected best mean the most.
+
+    Parameters
+    ----------
+    env : env, str or KnownArms
+    beta : float or "adaptive", default 0.5
+        The chance of pulling the leader; or that tuned on line towards the optimal share.
+    seed : int, optional
+    """
 
     by_value = True
 
     def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
         super().__init__(env, beta, seed)
         family = self.evidence.family
-        if not math.isfinite(family.posterior(family.prior_total, family.prior_count).mean()):
+        if isinstance(family, Exponential) and family.is_improper:
+            self.first_pulls = 2  # after one, the mean's expectation is still infinite
+        if not family.has_finite_mean:
             raise InputError(
                 "ttvs needs a prior under which an arm's mean has a finite expectation."
             )
 
 
 class TopTwoThompson(TopTwo):
-    """The best arm of a posterior draw; then the best of a draw in which that arm is not."""
+    """The best arm of a posterior draw; then the best of a draw in which that arm is not.
+
+    Parameters
+    ----------
+    env : env, str or KnownArms
+    beta : float or "adaptive", default 0.5
+        The chance of pulling the leader; or that tuned on line towards the optimal share.
+    seed : int, optional
+    """
+
+    relies_on = ("prior",)
 
     def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
         super().__init__(env, beta, seed)
         self.sampler = BestArmSampler(self.evidence.family, self.n)
 
     def clear(self) -> None:
-        self.beta.clear()
+        self.leaders_share.clear()
         self.sampler.clear()
 
     def observe(self, arm: int, outcome: float) -> None:
-        self.sampler.beliefs.add(arm, outcome)
+        self.sampler.beliefs.add(arm, outcome, 1.0)
 
     def leader(self) -> int:
         return self.sampler.best(self.stream)
@@ -153,7 +186,13 @@ class TopTwoThompson(TopTwo):
 
 
 class Thompson(TopTwoThompson):
-    """Always the best arm of a posterior draw: good for reward, slow for identification."""
+    """Always the best arm of a posterior draw: good for reward, slow for identification.
+
+    Parameters
+    ----------
+    env : env, str or KnownArms
+    seed : int, optional
+    """
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed=seed)
@@ -163,7 +202,15 @@ class Thompson(TopTwoThompson):
 
 
 class EmpiricalBestTransportationCost(TopTwo):
-    """EB-TCI. The best empirical mean; then the rival of least evidence plus log pulls."""
+    """EB-TCI. The best empirical mean; then the rival of least evidence plus log pulls.
+
+    Parameters
+    ----------
+    env : env, str or KnownArms
+    beta : float or "adaptive", default 0.5
+        The chance of pulling the leader; or that tuned on line towards the optimal share.
+    seed : int, optional
+    """
 
     tries_all = True
 

@@ -13,6 +13,11 @@ class TrackAndStop(ArmAgent):
     """Pulls the arm furthest behind the optimal shares for the empirical means.
 
     An arm with fewer than sqrt(t) - n/2 pulls goes first.
+
+    Parameters
+    ----------
+    env : env, str or KnownArms
+    seed : int, optional
     """
 
     tries_all = True

@@ -5,22 +5,27 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.agent import Agent
-from bandit_envs.dueling.best_dueler import BestDueler
-from bandit_envs.dueling.duel import split
+from bandit_envs.dueling.known import KnownBestDueler, split
 
 _RANGE = 1e100  # weights stay within it and its inverse; the guarantee holds for any weights
 
 
 class Betting(Agent):
-    """Duels the two likeliest survivors, and drops an arm when its risk has grown from delta to 1."""
+    """Duels the two likeliest survivors, and drops an arm when its risk has grown from delta to 1.
 
-    plays = (BestDueler,)
+    Parameters
+    ----------
+    env : env, str or KnownBestDueler
+    seed : int, optional
+    """
+
+    needs = KnownBestDueler
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
-        problem = self.problem_in(env)
-        self.n, self.delta = problem.arms.count, problem.delta
-        self.epsilon = min(problem.epsilon, 0.499)  # a smaller margin is a safe one to assume
+        known = self.known_in(env)
+        self.n, self.delta = known.n_arms, known.delta
+        self.epsilon = min(known.epsilon, 0.499)  # a smaller margin is a safe one to assume
         self.weights, self.risks = np.zeros(self.n), np.zeros(self.n)
         self.ranking = np.zeros(self.n, np.int64)  # the survivors, by falling weight
         self.survivors = 0

@@ -8,7 +8,7 @@ import numpy as np
 from bandit_agents.agent import Agent
 from bandit_envs.core import checks
 from bandit_envs.core.kernels import shared
-from bandit_envs.dueling.best_dueler import BestDueler
+from bandit_envs.dueling.known import KnownBestDueler
 
 PLAY_ON, DECIDED, DROP_BOTH = range(3)
 _ENDLESS = 2**62
@@ -20,13 +20,13 @@ class Tournament(Agent):
     A match of round j ends at a lead of `leads[j - 1]`, or after `lengths[j - 1]` games.
     """
 
-    plays = (BestDueler,)
+    needs = KnownBestDueler
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
-        problem = self.problem_in(env)
-        self.n, self.epsilon = problem.arms.count, problem.epsilon
-        self.risks = shared(problem.delta / 2.0 ** np.arange(1, self.n.bit_length() + 2))
+        known = self.known_in(env)
+        self.n, self.epsilon = known.n_arms, known.epsilon
+        self.risks = shared(known.delta / 2.0 ** np.arange(1, self.n.bit_length() + 2))
         self.leads = self.lengths = shared(np.full(len(self.risks), _ENDLESS))
         self.field = np.zeros(self.n, np.int64)  # the round's winners overwrite its front
         self.n_field = self.n_through = self.place = self.round = self.lead = self.games = 0
@@ -83,7 +83,13 @@ def _round_up(values: np.ndarray) -> np.ndarray:
 
 
 class GamblersRuin(Tournament):
-    """Plays until one leads by log_r(2^j / delta), for r = (1/2 + epsilon) / (1/2 - epsilon)."""
+    """Plays until one leads by log_r(2^j / delta), for r = (1/2 + epsilon) / (1/2 - epsilon).
+
+    Parameters
+    ----------
+    env : env, str or KnownBestDueler
+    seed : int, optional
+    """
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
@@ -94,12 +100,18 @@ class GamblersRuin(Tournament):
 class ModifiedGamblersRuin(Tournament):
     """Plays to a lead of w = ln(2^(j+1) / delta) / (4 epsilon); drops both after 3 w / epsilon games.
 
-    `tight=True` uses 2^j, which fits the thesis's Table 4.1 but can just exceed delta.
+    Parameters
+    ----------
+    env : env, str or KnownBestDueler
+    tight : bool, default False
+        Use 2^j, which fits the thesis's Table 4.1 but can just exceed delta.
+    seed : int, optional
     """
 
     def __init__(self, env: Any, tight: bool = False, seed: int | None = None) -> None:
         super().__init__(env, seed)
-        lead = np.log((1 if checks.flag("tight", tight) else 2) / self.risks) / (4 * self.epsilon)
+        self.tight = checks.flag("tight", tight)
+        lead = np.log((1 if tight else 2) / self.risks) / (4 * self.epsilon)
         self.leads, self.lengths = _round_up(lead), _round_up(3 * lead / self.epsilon)
 
     def verdict(self) -> int:
@@ -111,7 +123,10 @@ class ModifiedGamblersRuin(Tournament):
 class Knockout(Tournament):
     """Falahatgar et al. 2017: a match ends when a confidence interval all but clears 1/2.
 
-    Its guarantee assumes that preferences are transitive.
+    Parameters
+    ----------
+    env : env, str or KnownBestDueler
+    seed : int, optional
     """
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
@@ -128,7 +143,13 @@ class Knockout(Tournament):
 
 
 class Select(Tournament):
-    """Mohajer et al. 2017: every match is the majority of a number of games from Hoeffding's bound."""
+    """Mohajer et al. 2017: every match is the majority of a number of games from Hoeffding's bound.
+
+    Parameters
+    ----------
+    env : env, str or KnownBestDueler
+    seed : int, optional
+    """
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)

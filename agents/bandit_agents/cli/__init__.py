@@ -7,6 +7,7 @@ from bandit_envs.errors import InputError, MissingExtraError
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command. A user's mistake gets one line, and no traceback."""
     try:
         app(arguments, prog_name="bandit-envs")
     except (InputError, MissingExtraError, OSError, MemoryError) as error:

@@ -1,16 +1,24 @@
 """The options that commands share, and their values as the library takes them."""
 
+import inspect
 import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+import gymnasium as gym
 import typer
 from typer import Option
 
+from bandit_agents.catalog import read_instance
 from bandit_agents.options import parse_assignments, split_commas
 from bandit_envs.errors import InputError
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="A problem, such as Reservoir; see `list`.")]
+Id = Annotated[
+    str,
+    typer.Argument(metavar="ID", help="A problem, such as Reservoir or module:Mine; see `list`."),
+]
 Settings = Annotated[
     list[str] | None, Option("--set", "-s", metavar="KEY=VALUE", help="A setting of the problem.")
 ]
@@ -21,7 +29,7 @@ Agents = Annotated[
         "--agent",
         "-a",
         metavar="NAMES",
-        help="Names (n-failure:n=2), saved models, or module:Class.",
+        help="Names (n-failure:n=2), saved models, or module:Class (module:Class:c=2).",
     ),
 ]
 Episodes = Annotated[
@@ -59,11 +67,8 @@ def agent_list(agents: list[str] | None, loose: list[str]) -> list[str]:
         )
     names: list[str] = []
     for written in [*(agents or []), *loose]:
-        for place, part in enumerate(
-            [written]
-            if Path(written).suffix == ".zip" and Path(written).is_file()
-            else split_commas(written)
-        ):
+        is_file = Path(written).suffix == ".zip" and Path(written).is_file()
+        for place, part in enumerate([written] if is_file else split_commas(written)):
             if place and "=" in names[-1] and re.fullmatch(r"\s*([\w-]+=.*|[\d.]+)\s*", part):
                 names[-1] += f",{part}"
             else:
@@ -72,6 +77,7 @@ def agent_list(agents: list[str] | None, loose: list[str]) -> list[str]:
 
 
 def column_names(columns: list[str] | None) -> dict[str, str]:
+    """The column for each role, from `--column ROLE=NAME`."""
     for column in columns or []:
         if "=" not in column:
             raise InputError(f"Write --column as ROLE=NAME, not {column!r}.")
@@ -79,17 +85,78 @@ def column_names(columns: list[str] | None) -> dict[str, str]:
     return {role.strip().lower().replace("-", "_"): name.strip() for role, _, name in pairs}
 
 
-def problem_settings(
-    id: str, written: list[str] | None, data: Path | None, columns: list[str] | None, encoding: str
-) -> dict[str, Any]:
-    settings = parse_assignments(written or [])
-    if data is None:
-        if columns:
-            raise InputError("--column goes with --data.")
-        return settings
-    from bandit_agents.evaluation.instances import read_instance
+@dataclass
+class ProblemOptions:
+    """Which problem, and with what settings."""
 
-    instance = read_instance(id, data, column_names(columns), encoding)
-    for name in instance.keys() & settings.keys():
-        raise InputError(f"{name} is given by both --data and --set.")
-    return instance | settings
+    id: Id
+    settings: Settings = None
+    data: Data = None
+    columns: Columns = None
+    encoding: Encoding = UTF8
+
+    def read_settings(self) -> dict[str, Any]:
+        """Those of `--set`, and the instance of `--data`."""
+        settings = parse_assignments(self.settings or [])
+        if self.data is None:
+            if self.columns or self.encoding != UTF8:
+                raise InputError("--column and --encoding go with --data.")
+            return settings
+        instance = read_instance(self.id, self.data, column_names(self.columns), self.encoding)
+        twice = instance.keys() & settings.keys()
+        if twice:
+            raise InputError(f"{min(twice)} is given by both --data and --set.")
+        return instance | settings
+
+    def make_env(self) -> gym.Env:
+        """The env that they describe."""
+        from bandit_envs.drivers.unwrapping import as_env
+
+        return as_env(self.id, self.read_settings())
+
+
+@dataclass
+class SolveOptions(ProblemOptions):
+    """The same, with the reservoir as the default."""
+
+    id: Id = "Reservoir"
+
+
+@dataclass
+class RunOptions:
+    """What `compare` and `sweep` share."""
+
+    agents: Agents = None
+    episodes: Episodes = None
+    seed: Seed = 0
+    workers: Workers = None
+    dask: Dask = None
+    out: Folder = None
+    json: Json = False
+
+    def for_library(self) -> dict[str, Any]:
+        """Those that the library's functions take as they are."""
+        return {name: getattr(self, name) for name in ("episodes", "seed", "workers", "out")}
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take a dataclass of options. Typer sees its fields as the command's own."""
+    parameters: list[inspect.Parameter] = []
+    groups = {}
+    for parameter in inspect.signature(command).parameters.values():
+        if is_dataclass(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+            parameters += inspect.signature(parameter.annotation).parameters.values()  # type: ignore[arg-type]
+        else:
+            parameters.append(parameter)
+
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})  # type: ignore[operator]
+        command(**given)
+
+    keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
+    return run

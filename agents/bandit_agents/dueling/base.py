@@ -3,18 +3,17 @@
 from typing import Any
 
 from bandit_agents.agent import Agent
-from bandit_envs.dueling.duel import split
-from bandit_envs.dueling.regret import RegretDuel
+from bandit_envs.dueling.known import KnownDuels, split
 
 
 class DuelAgent(Agent):
     """Hands each result to `observe`, as a winner and a loser, which may be the same arm."""
 
-    plays = (RegretDuel,)
+    needs = KnownDuels
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
-        self.n = self.problem_in(env).arms.count
+        self.n = self.known_in(env).n_arms
 
     def learn(self, action: int, outcome: float) -> None:
         first, second = split(action, self.n)

@@ -9,7 +9,13 @@ from bandit_envs.core.kernels import Kernel
 
 
 class BeatTheWinner(MatchAgent):
-    """In round k the first two of a queue play to k wins; the loser goes to the back."""
+    """In round k the first two of a queue play to k wins; the loser goes to the back.
+
+    Parameters
+    ----------
+    env : env, str or KnownDuels
+    seed : int, optional
+    """
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
@@ -63,6 +69,11 @@ class ModifiedBeatTheWinner(MatchAgent):
     """The host plays an arm drawn in proportion to its score, to as many wins as its own score.
 
     The winner gains a point and hosts; the loser drops one, but not below 1.
+
+    Parameters
+    ----------
+    env : env, str or KnownDuels
+    seed : int, optional
     """
 
     def __init__(self, env: Any, seed: int | None = None) -> None:

@@ -81,9 +81,17 @@ SAMPLERS = {"gibbs": (GibbsSampler, 2), "metropolis": (MetropolisSampler, 50)}
 class BradleyTerryThompson(DuelAgent):
     """Duels the best of each of two posterior samples; for `weak` and `top_two`, the best two of one.
 
-    A sample takes `steps` of a chain that carries on from duel to duel: by default 2 sweeps of
-    `sampler="gibbs"`, or 50 moves of the thesis's `"metropolis"`.
+    Parameters
+    ----------
+    env : env, str or KnownDuels
+    sampler : {"gibbs", "metropolis"}, default "gibbs"
+        The chain, which carries on from duel to duel. The second is the thesis's.
+    steps : int, optional
+        For each sample: by default 2 Gibbs sweeps, or 50 Metropolis moves.
+    seed : int, optional
     """
+
+    relies_on = ("regret",)
 
     def __init__(
         self, env: Any, sampler: str = "gibbs", steps: int | None = None, seed: int | None = None
@@ -91,15 +99,16 @@ class BradleyTerryThompson(DuelAgent):
         super().__init__(env, seed)
         cls, default_steps = SAMPLERS[checks.choice("sampler", sampler, SAMPLERS)]
         self.steps = checks.integer("steps", default_steps if steps is None else steps, 1, 10**4)
-        self.two_samples = self.problem_in(env).regret in ("strong", "average")
-        self.sampler: Any = cls(self.n)
+        self.two_samples = not self.known_in(env).needs_distinct_arms
+        self.sampler = sampler
+        self.chain: Any = cls(self.n)
 
     def start(self) -> None:
-        self.sampler.clear()
+        self.chain.clear()
 
     def observe(self, winner: int, loser: int) -> None:
         if winner != loser:
-            self.sampler.add(winner, loser)
+            self.chain.add(winner, loser)
 
     def choose(self) -> int:
         first, second = self.sample_best_two()
@@ -107,13 +116,13 @@ class BradleyTerryThompson(DuelAgent):
 
     @outlined
     def sample_best_two(self) -> tuple[int, int]:
-        sampler, n = self.sampler, self.n
+        chain, n = self.chain, self.n
         for _ in range(self.steps):
-            sampler.step(self.stream)
+            chain.step(self.stream)
         best = second = arm = self.stream.below(n)  # strengths that have not moved yet tie
         top = runner_up = -1.0
         for _ in range(n):
-            strength = sampler.strength(arm)
+            strength = chain.strength(arm)
             if strength > top:
                 best, top, second, runner_up = arm, strength, best, top
             elif strength > runner_up:

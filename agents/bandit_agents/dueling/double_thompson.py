@@ -17,11 +17,20 @@ from bandit_envs.core.special import xlogx
 
 
 class DoubleThompson(DuelAgent):
-    """One posterior sample picks the champion among the hopeful arms, and another its opponent."""
+    """One posterior sample picks the champion among the hopeful arms, and another its opponent.
+
+    Parameters
+    ----------
+    env : env, str or KnownDuels
+    alpha : float, default 0.51
+        Confidence bounds have the radius sqrt(alpha ln t / N).
+    seed : int, optional
+    """
 
     def __init__(self, env: Any, alpha: float = 0.51, seed: int | None = None) -> None:
         super().__init__(env, seed)
         self.bounds, self.odds = Bounds(self.n, alpha), Odds(self.n)
+        self.alpha = self.bounds.alpha
         self.key = np.uint64(0)  # of the sampled tournament
         self.scores = np.zeros(self.n)
         self.shortlist = np.zeros(self.n, np.int64)
@@ -97,7 +106,15 @@ class DoubleThompson(DuelAgent):
 
 
 class DoubleThompsonPlus(DoubleThompson):
-    """Breaks ties for champion towards the arm whose comparisons should cost the least regret."""
+    """Breaks ties for champion towards the arm whose comparisons should cost the least regret.
+
+    Parameters
+    ----------
+    env : env, str or KnownDuels
+    alpha : float, default 0.51
+        Confidence bounds have the radius sqrt(alpha ln t / N).
+    seed : int, optional
+    """
 
     def __init__(self, env: Any, alpha: float = 0.51, seed: int | None = None) -> None:
         super().__init__(env, alpha, seed)

@@ -10,11 +10,20 @@ from bandit_envs.core.kernels import vectorised
 
 
 class RelativeUpperConfidenceBound(DuelAgent):
-    """The champion is one of the arms that may still beat all the others."""
+    """The champion is one of the arms that may still beat all the others.
+
+    Parameters
+    ----------
+    env : env, str or KnownDuels
+    alpha : float, default 0.51
+        Confidence bounds have the radius sqrt(alpha ln t / N).
+    seed : int, optional
+    """
 
     def __init__(self, env: Any, alpha: float = 0.51, seed: int | None = None) -> None:
         super().__init__(env, seed)
         self.bounds, self.threats = Bounds(self.n, alpha), Threats(self.n)
+        self.alpha = self.bounds.alpha
         self.favourite = -1  # the last sole candidate, while it stays a candidate
         self.candidates = np.zeros(self.n, np.int64)
 
@@ -53,11 +62,19 @@ class RelativeConfidenceSampling(DuelAgent):
     """The champion wins a tournament sampled from the posterior; else it is the least used one.
 
     At most one arm can win all its sampled games, so one draw against their chances decides it.
+
+    Parameters
+    ----------
+    env : env, str or KnownDuels
+    alpha : float, default 0.51
+        Confidence bounds have the radius sqrt(alpha ln t / N).
+    seed : int, optional
     """
 
     def __init__(self, env: Any, alpha: float = 0.51, seed: int | None = None) -> None:
         super().__init__(env, seed)
         self.bounds, self.threats = Bounds(self.n, alpha), Threats(self.n)
+        self.alpha = self.bounds.alpha
         self.odds = Odds(self.n)
         self.sweeps = np.zeros(self.n)  # each arm's chance of winning all its games
         self.freshness = np.zeros(self.n)  # less the times it has been champion

@@ -12,7 +12,13 @@ _GRAIN = 2.0**-20  # divergences are multiples of this, so that their running su
 
 
 class RelativeMinimumEmpiricalDivergence(DuelAgent):
-    """RMED1. Plays each pair once, then sweeps over the arms that could still be the winner."""
+    """RMED1. Plays each pair once, then sweeps over the arms that could still be the winner.
+
+    Parameters
+    ----------
+    env : env, str or KnownDuels
+    seed : int, optional
+    """
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)

@@ -7,6 +7,7 @@ import numpy as np
 
 from bandit_agents.dueling.base import MatchAgent
 from bandit_envs.core import checks
+from bandit_envs.errors import InputError
 
 
 class WinnerStaysWeak(MatchAgent):
@@ -14,6 +15,11 @@ class WinnerStaysWeak(MatchAgent):
 
     Ties go to the last duel's players. So in round l two arms play until one falls to -l, and a
     random arm that has not yet fallen takes its place: no step needs to look at all the arms.
+
+    Parameters
+    ----------
+    env : env, str or KnownDuels
+    seed : int, optional
     """
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
@@ -55,13 +61,21 @@ class WinnerStaysWeak(MatchAgent):
 class WinnerStaysStrong(WinnerStaysWeak):
     """After round l of `WinnerStaysWeak`, plays the winner against itself floor(b^l) times.
 
-    By default `b` is tuned to the horizon; the paper's value is 1.1.
+    Parameters
+    ----------
+    env : env, str or KnownDuels
+    b : float, optional
+        By default it is tuned to the horizon. The paper's value is 1.1.
+    seed : int, optional
     """
 
     def __init__(self, env: Any, b: float | None = None, seed: int | None = None) -> None:
         super().__init__(env, seed)
         if b is None:
-            b = tuned_base(self.problem_in(env).horizon, self.n)
+            horizon = self.known_in(env).horizon
+            if horizon is None:
+                raise InputError("ws-s needs its option b, or a known horizon to tune it to.")
+            b = tuned_base(horizon, self.n)
         self.b = checks.number("b", b, 1, math.inf, "[)")
         self.solo_duels = 0
 

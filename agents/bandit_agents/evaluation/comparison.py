@@ -1,40 +1,26 @@
 """`compare`: the same episodes for every agent."""
 
-import contextlib
-import functools
 import math
-import platform
 from concurrent.futures import Executor
-from importlib import metadata
 from os import PathLike
 from typing import Any
 
 import gymnasium as gym
 
+from bandit_agents.catalog import profile_of
+from bandit_agents.evaluation.description import describe_run, shown_settings, versions
 from bandit_agents.evaluation.loops import Job, curve_length
-from bandit_agents.evaluation.players import identity, labelled_players
-from bandit_agents.evaluation.recorder import Block, checkpoints
-from bandit_agents.evaluation.references import exact_cost, problem_facts
-from bandit_agents.evaluation.scheduling import (
-    available_cores,
-    block_size,
-    run_jobs,
-    work_per_episode,
-)
+from bandit_agents.evaluation.recorder import checkpoints
+from bandit_agents.evaluation.replay import Key, first_mismatch
+from bandit_agents.evaluation.scheduling import Runner, block_size, work_per_episode
 from bandit_agents.evaluation.store import Store
-from bandit_agents.options import plain_settings
-from bandit_agents.progress import progress_bar
+from bandit_agents.players.adapters import labelled_players
+from bandit_agents.reports.blocks import Block
 from bandit_agents.reports.results import Results
 from bandit_envs.core import checks
 from bandit_envs.core.problem import Problem
 from bandit_envs.core.random import seed_key
-from bandit_envs.drivers.unwrapping import (
-    copy_for_comparison,
-    layers,
-    problem_of,
-    single_env,
-    time_limit,
-)
+from bandit_envs.drivers.unwrapping import copy_for_comparison, problem_of, single_env, time_limit
 from bandit_envs.errors import InputError
 
 MAX_EPISODES = 10**8
@@ -56,58 +42,127 @@ def compare(
 ) -> Results:
     """Run agents on the same episodes, and measure their unshaped cost.
 
-    `env` is an env, or an id with its `settings`. `agents` is a list or a dict of names, agents,
-    models and model files; by default, the problem's line-up. Episode e depends on `seed` and e
-    alone. `workers` threads, all cores by default, or an `executor`, never change a number. With
-    `out`, finished work is kept in that folder, and the same call resumes it.
+    Parameters
+    ----------
+    env : env or str
+        One env, with any wrappers, or an id.
+    agents : list or dict, optional
+        Names, "module:Class" paths, classes, factories, agents, models and model files; a dict
+        gives them labels. By default, the problem's line-up.
+    episodes : int, optional
+        By default 10,000, or fewer where episodes are long.
+    seed : int, default 0
+        Episode e depends on it and e alone.
+    workers : int, optional
+        Threads for compiled agents; by default, one for each core. They never change a number.
+    executor : concurrent.futures.Executor, optional
+        To play on, in place of those threads.
+    progress : bool, optional
+        Whether to show a bar; by default, in a terminal.
+    shuffle : bool, optional
+        Whether a given instance is renumbered each episode; by default it is.
+    out : path, optional
+        A folder that keeps finished work. The same call resumes it, once a replay of some of its
+        episodes has shown that nothing has changed.
+    **settings
+        The problem's, with an id.
+
+    Returns
+    -------
+    Results
     """
-    env = prepared_env(env, settings, shuffle)
-    problem = problem_of(env)
-    episodes, seed = checked_episodes(env, episodes), seed_key(seed)
-    workers = checks.integer("workers", available_cores() if workers is None else workers, 1, 4096)
-    if executor is not None and not hasattr(executor, "submit"):
-        raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
-    players = labelled_players(agents, env)
-    sizes = [block_size(problem, player, episodes) for player in players.values()]
-    jobs = {
-        (index, first): Job(env, player, seed, first, min(size, episodes - first))
-        for index, (player, size) in enumerate(zip(players.values(), sizes, strict=True))
-        for first in range(0, episodes, size)
-    }
-    run = describe_run(env, episodes, seed) | {"agents": list(players), "block_sizes": sizes}
-    notes = {
-        "facts": problem_facts(env),
-        "exact": [exact_cost(env, player) for player in players.values()],
-        "checkpoints": checkpoints(curve_length(env)).tolist(),
-        "versions": _versions(),
-    }
-    blocks: dict[tuple[int, int], Block] = {}
-    store = None if out is None else Store(out)
-    if store:
-        run["agent_digests"] = [identity(player) for player in players.values()]
-        store.claim(run, notes)
-        blocks = store.read_blocks(jobs)
+    runner = Runner(workers, executor, progress)
+    comparison = Comparison(prepared_env(env, settings, shuffle), agents, episodes, seed, out)
+    comparison.check_by_replay(runner)
+    return comparison.play(runner)
 
-    def keep(key: tuple[int, int], block: Block) -> None:
-        blocks[key] = block
+
+class Comparison:
+    """A checked comparison, with whatever its folder already holds. Making one writes nothing."""
+
+    def __init__(
+        self,
+        env: gym.Env,
+        agents: Any,
+        episodes: int | None,
+        seed: int | None,
+        out: str | PathLike[str] | None,
+    ) -> None:
+        episodes, seed = checked_episodes(env, episodes), seed_key(seed)
+        by_label = labelled_players(agents, env)
+        self.env, self.players = env, list(by_label.values())
+        self.run: dict[str, Any] = describe_run(env, episodes, seed) | {
+            "agents": list(by_label),
+            "options": [player.options for player in self.players],
+        }
+        self.sizes = [block_size(problem_of(env), player, episodes) for player in self.players]
+        self.store, stored = None, None
+        if out is not None:
+            self.run["weights"] = [player.digest() for player in self.players]
+            self.store = Store(out)
+            stored = self.store.check(self.run)
+        if stored:
+            self.sizes = stored["block_sizes"]
+        self.jobs = {
+            (index, first): Job(env, player, seed, first, min(size, episodes - first))
+            for index, (player, size) in enumerate(zip(self.players, self.sizes, strict=True))
+            for first in range(0, episodes, size)
+        }
+        self.blocks: dict[Key, Block] = {}
+        if self.store and stored:
+            self.blocks = self.store.read_blocks(stored, self.jobs)
+
+    def check_by_replay(self, runner: Runner) -> None:
+        """Refuse a folder whose episodes do not come out the same when played again."""
+        mismatch = first_mismatch(self.jobs, self.blocks, runner)
+        if self.store and mismatch:
+            player, episode = mismatch
+            raise self.store.different_run(
+                f"{self.run['agents'][player]} now plays episode {episode} differently: the agent "
+                "or the env has changed, or takes randomness from elsewhere than its seed"
+            )
+
+    def play(self, runner: Runner) -> Results:
+        """Play the blocks that are missing, keeping each as it is finished."""
+        notes, store = self._notes(), self.store
         if store:
-            store.write_block(key, block)
+            store.claim(self.run, notes)
 
-    todo = {key: job for key, job in jobs.items() if key not in blocks}
-    with progress_bar("Comparing", sum(job.count for job in todo.values()), progress) as advance:
-        run_jobs(todo, workers, executor, advance, keep)
-    results = Results(run | notes, blocks)
-    if store:
-        store.write_reports(results)
-    return results
+        def keep(key: Key, block: Block) -> None:
+            self.blocks[key] = block
+            if store:
+                store.write_block(key, block)
+
+        missing = {key: job for key, job in self.jobs.items() if key not in self.blocks}
+        runner.run("Comparing", missing, keep)
+        results = Results(self.run | notes, self.blocks)
+        if store:
+            store.write_reports(results)
+        return results
+
+    def _notes(self) -> dict[str, Any]:
+        """What reports need, beside the run and its episodes."""
+        env, problem = self.env, problem_of(self.env)
+        profile = profile_of(problem)
+        facts = {"cost_name": problem.cost_name, "has_answer": problem.has_answer}
+        return {
+            "block_sizes": self.sizes,
+            "shown_settings": shown_settings(env),
+            "enough_episodes": default_episodes(problem),
+            "facts": facts | profile.facts(problem),
+            "exact": [profile.exact_cost(env, player) for player in self.players],
+            "checkpoints": checkpoints(curve_length(env)).tolist(),
+            "versions": versions(),
+        }
 
 
 def prepared_env(env: Any, settings: dict[str, Any], shuffle: bool | None = None) -> gym.Env:
-    shuffle = None if shuffle is None else checks.flag("shuffle", shuffle)
+    """Our own copy of a user's env, or a new one for an id."""
     return copy_for_comparison(single_env(env, settings, "compare"), shuffle)
 
 
 def checked_episodes(env: gym.Env, episodes: int | None) -> int:
+    """The user's number of episodes, if it is within the limits, or else the default."""
     problem = problem_of(env)
     if episodes is None:
         return default_episodes(problem)
@@ -122,54 +177,11 @@ def checked_episodes(env: gym.Env, episodes: int | None) -> int:
 
 
 def default_episodes(problem: Problem) -> int:
-    """10,000, or a round number fewer where episodes are long."""
-    affordable = (1e7 if problem.features.n_rows > 1 else 1e9) / work_per_episode(problem)
-    return next(
-        (n for n in (10_000, 5000, 2000, 1000, 500, 200, 100, 50, 20, 10) if n <= affordable), 5
-    )
+    """10,000, or a round number fewer where episodes are long.
 
-
-def describe_run(env: Any, episodes: int, seed: int) -> dict[str, Any]:
-    """All that decides a run's numbers, its agents aside."""
-    problem, settings = problem_of(env), plain_settings(env.unwrapped.settings)
-    arms = getattr(problem, "arms", None)
-    if arms is not None and arms.given:
-        settings |= {"arm_names": list(arms.names), "shuffle": arms.shuffle}
-    wrappers = [
-        [type(layer).__name__, _plain_arguments(getattr(layer, "_saved_kwargs", None) or {})]
-        for layer in list(layers(env))[:-1]
-    ]
-    spec = env.unwrapped.spec
-    return {
-        "id": spec.id if spec else type(problem).__name__,
-        "settings": settings,
-        "wrappers": wrappers,
-        "episodes": episodes,
-        "seed": seed,
-        "release": _versions().get("bandit-envs"),
-    }
-
-
-def _plain_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
-    simple = int | float | str | None
-    return {
-        key: value if isinstance(value, simple) else identity(value)
-        for key, value in arguments.items()
-    }
-
-
-@functools.cache
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for package in (
-        "bandit-envs",
-        "gymnasium",
-        "numpy",
-        "scipy",
-        "numba",
-        "stable-baselines3",
-        "torch",
-    ):
-        with contextlib.suppress(metadata.PackageNotFoundError):
-            versions[package] = metadata.version(package)
-    return versions
+    The costs of long episodes have heavy tails, so more time is spent to come near 1000 of them.
+    """
+    work = work_per_episode(problem)
+    quick = (1e7 if problem.features.n_rows > 1 else 1e9) / work
+    affordable = max(quick, min(1000, 2e8 / work))
+    return next((n for n in (10_000, 5000, 2000, 1000, 500, 200, 100) if n <= affordable), 50)

@@ -4,24 +4,23 @@ Compiled agents run whole episodes without touching Python, models step a batch,
 is stepped by hand through the env's wrappers.
 """
 
-import copy
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from bandit_agents.agent import Agent
-from bandit_agents.evaluation.recorder import Block, Recorder, block_of
-from bandit_agents.learned.models import ModelPlayer, one_torch_thread
-from bandit_envs.core import checks
+from bandit_agents.evaluation.recorder import Recorder, block_of
+from bandit_agents.learned.models import one_torch_thread
+from bandit_agents.players.base import Player, begin_episode
+from bandit_agents.players.models import ModelPlayer, model_lanes, step_uniforms
+from bandit_agents.reports.blocks import Block
 from bandit_envs.core.kernels import Batch, compiled, nth
-from bandit_envs.core.problem import Problem
-from bandit_envs.core.random import AGENT, GOLDEN, derived_seed, scramble, unit
-from bandit_envs.drivers.env import bad_action
+from bandit_envs.core.problem import NO_LIMIT, Problem
+from bandit_envs.drivers.calls import bad_action
 from bandit_envs.drivers.lanes import WAIT, Lanes
 from bandit_envs.drivers.unwrapping import is_plain, problem_of, time_limit
 
@@ -37,45 +36,38 @@ class Job:
     """Episodes `first` to `first + count - 1` of a seed, for one player."""
 
     env: gym.Env
-    player: Any
+    player: Player
     seed: int
     first: int
     count: int
 
     def run(self, tick: Tick = lambda episodes: None) -> Block:
-        if is_compiled(self.env, self.player):
-            return _run_compiled(self, tick)
+        """Play them, by the fastest way that bypasses no wrapper."""
+        if self.is_compiled:
+            return CompiledJob(self).run(tick)
         with _PYTHON, one_torch_thread():
-            batched = isinstance(self.player, ModelPlayer) and is_plain(self.env)
-            return _run_batched(self, tick) if batched else _run_by_hand(self, tick)
+            if isinstance(self.player, ModelPlayer) and is_plain(self.env):
+                return _run_batched(self, self.player, tick)
+            return _run_by_hand(self, tick)
 
-    def recorder(self, lanes: int = 1) -> Batch[Recorder]:
-        return Batch(Recorder(problem_of(self.env), self.count, curve_length(self.env), lanes))
+    @property
+    def is_compiled(self) -> bool:
+        """Whether the compiled loop plays it."""
+        return self.player.kernel is not None and is_plain(self.env)
 
     @property
     def limit(self) -> int:
-        return time_limit(self.env) or checks.MAX_STEPS + 1
+        """The steps that the env's time limit allows."""
+        return time_limit(self.env) or NO_LIMIT
+
+    def recorder(self, lanes: int = 1) -> Batch[Recorder]:
+        """An empty record of these episodes."""
+        return Batch(Recorder(problem_of(self.env), self.count, curve_length(self.env), lanes))
 
 
 def curve_length(env: gym.Env) -> int:
-    return min(problem_of(env).horizon, time_limit(env) or checks.MAX_STEPS)
-
-
-def is_compiled(env: gym.Env, player: Any) -> bool:
-    """Whether nothing would be bypassed: no wrapper, and no `act` or `reset` of the user's."""
-    return (
-        isinstance(player, Agent)
-        and is_plain(env)
-        and all(
-            getattr(getattr(player, name), "__func__", None) is getattr(Agent, name)
-            for name in ("act", "reset")
-        )
-    )
-
-
-def model_lanes(problem: Problem) -> int:
-    """The batch size for models. It is fixed, and episode e always has the same place in it."""
-    return int(np.clip(2**16 // max(problem.n_actions, problem.features.size), 1, 256))
+    """The steps over which cost is followed: 0 unless episodes have a fixed length."""
+    return min(problem_of(env).horizon, time_limit(env) or NO_LIMIT)
 
 
 def _play(
@@ -110,30 +102,33 @@ def _play(
         recorder.note(problem, 0)
         if problem.over() or problem.steps >= limit:
             recorder.finish(problem, 0, recorder.finished)
-    under_way = problem.episode == first + recorder.finished
-    return recorder.finished + under_way * min(problem.steps / problem.typical_steps, 0.99), 0
+    is_under_way = problem.episode == first + recorder.finished
+    fraction = min(problem.steps / problem.typical_steps, 0.99) if is_under_way else 0.0
+    return recorder.finished + fraction, 0
 
 
-def compiled_loop(job: Job) -> tuple[Callable[..., tuple[float, int]], tuple[Any, ...]]:
-    """The loop for a job, and its arguments but the budget."""
-    kernels = Batch(problem_of(job.env)), Batch(job.player), job.recorder()
-    args = *kernels, job.seed, job.first, job.limit
-    return compiled(_play, *args, 0, nogil=True), args
+class CompiledJob:
+    """A job packed for the compiled loop. Making one compiles the loop, if that is needed."""
 
+    def __init__(self, job: Job) -> None:
+        assert job.player.kernel is not None
+        self.job, self.recorder = job, job.recorder()
+        kernels = Batch(problem_of(job.env)), Batch(job.player.kernel), self.recorder
+        self.arguments = *kernels, job.seed, job.first, job.limit
+        self.play = compiled(_play, *self.arguments, 0, nogil=True)
 
-def _run_compiled(job: Job, tick: Tick) -> Block:
-    play, args = compiled_loop(job)
-    problem, recorder = problem_of(job.env), args[2]
-    done, budget = 0.0, 16
-    while done < job.count:
-        started = time.perf_counter()
-        progress, action = play(*args, budget)
-        if progress < 0:
-            raise bad_action(action, problem.n_actions)
-        budget = int(budget * min(_SLICE / (time.perf_counter() - started + 1e-9), 16)) + 1
-        tick(progress - done)
-        done = progress
-    return block_of(recorder)
+    def run(self, tick: Tick) -> Block:
+        """Play it, in slices of time."""
+        done, budget = 0.0, 16
+        while done < self.job.count:
+            started = time.perf_counter()
+            progress, action = self.play(*self.arguments, budget)
+            if progress < 0:
+                raise bad_action(action, problem_of(self.job.env).n_actions)
+            budget = int(budget * min(_SLICE / (time.perf_counter() - started + 1e-9), 16)) + 1
+            tick(progress - done)
+            done = progress
+        return block_of(self.recorder)
 
 
 def _record_lanes(
@@ -152,80 +147,37 @@ def _record_lanes(
     return recorder.finished
 
 
-def _uniforms(seed: int, episodes: np.ndarray, steps: np.ndarray) -> Any:
-    """The number with which a sampling model chooses, at each episode's step."""
-    keys = scramble(
-        np.uint64(derived_seed(seed, AGENT, bits=64)) + episodes.astype(np.uint64) * GOLDEN
-    )
-    return unit(scramble(keys + steps.astype(np.uint64) * GOLDEN))
-
-
-def _run_batched(job: Job, tick: Tick) -> Block:
+def _run_batched(job: Job, player: ModelPlayer, tick: Tick) -> Block:
     problem = problem_of(job.env)
     lanes = Lanes(problem, model_lanes(problem), WAIT, time_limit(job.env))
-    recorder, episodes = job.recorder(lanes.count), np.arange(lanes.count)
-    lanes.batch.field("seed")[:], lanes.batch.field("episode")[:] = (
-        job.seed,
-        job.first + episodes - 1,
-    )
-    observations, steps = lanes.reset(), lanes.batch.field("steps")
+    recorder, episodes = job.recorder(lanes.count), np.arange(lanes.count, dtype=np.int64)
+    lanes.batch.field("seed")[:] = job.seed
+    lanes.batch.field("episode")[:] = job.first + episodes - 1
+    observations = lanes.reset()
     starts, state, done = np.ones(lanes.count, bool), None, 0
-    args = lanes.batch, job.limit, episodes, starts
-    record = recorder.bind(_record_lanes, *args)
+    arguments = lanes.batch, job.limit, episodes, starts
+    record = recorder.bind(_record_lanes, *arguments)
     while done < job.count:
-        uniforms = _uniforms(job.seed, job.first + episodes, steps) if job.player.sample else None
-        actions, state = job.player.actions(observations, state, starts, uniforms)
+        uniforms = None
+        if player.sample:
+            uniforms = step_uniforms(job.seed, job.first + episodes, lanes.steps)
+        actions, state = player.actions(observations, state, starts, uniforms)
         observations = lanes.step(actions)[0]
-        done, before = record(*args), done
+        done, before = record(*arguments), done
         lanes.restart(starts, observations)
         tick(done - before)
     return block_of(recorder)
 
 
-class ModelByHand:
-    """A model with an agent's methods. It fills a whole batch, so that it rounds as it does there."""
-
-    def __init__(self, player: ModelPlayer, problem: Problem) -> None:
-        self.player, self.lanes = player, model_lanes(problem)
-
-    def pin(self, seed: int, episode: int) -> None:
-        self.seed, self.episode, self.step, self.state = seed, episode, 0, None
-
-    def act(self, observation: np.ndarray) -> Any:
-        episodes, steps = np.full(self.lanes, self.episode), np.full(self.lanes, self.step)
-        observations = np.repeat(np.asarray(observation)[None], self.lanes, 0)
-        uniforms = _uniforms(self.seed, episodes, steps)
-        actions, self.state = self.player.actions(observations, self.state, steps == 0, uniforms)
-        self.step += 1
-        return actions[self.episode % self.lanes]
-
-
-def begin_episode(env: gym.Env, player: Any, seed: int, episode: int) -> np.ndarray:
-    """Reset an env and a player to the episode that `compare` gives that number."""
-    own_seed, wrappers_seed = (derived_seed(seed, episode, role) for role in ("agent", "wrappers"))
-    if hasattr(player, "reset"):
-        player.reset(seed=own_seed)
-    if isinstance(player, Agent | ModelByHand):
-        player.pin(seed, episode)
-    env.unwrapped.pin(seed, episode)  # type: ignore[attr-defined]
-    return env.reset(seed=wrappers_seed)[0]
-
-
 def _run_by_hand(job: Job, tick: Tick) -> Block:
     problem, recorder = problem_of(job.env), job.recorder()
-    if isinstance(job.player, ModelPlayer):
-        env, player = (
-            copy.deepcopy(job.env, {id(problem): problem}),
-            ModelByHand(job.player, problem),
-        )
-    else:
-        env, player = copy.deepcopy((job.env, job.player), {id(problem): problem})
+    env, stepper = job.player.stepper(job.env)
     for index in range(job.count):
-        observation, over = begin_episode(env, player, job.seed, job.first + index), False
+        observation, over = begin_episode(env, stepper, job.seed, job.first + index), False
         state = env.unwrapped.batch  # type: ignore[attr-defined]
         note, due = recorder.bind(Recorder.note, state, 0), time.monotonic() + _SLICE
         while not over:
-            observation, _, terminated, truncated, _ = env.step(player.act(observation))
+            observation, _, terminated, truncated, _ = env.step(stepper.act(observation))
             over = terminated or truncated
             if problem.horizon:
                 note(state.address, 0)

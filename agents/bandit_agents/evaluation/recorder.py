@@ -1,25 +1,12 @@
-"""What is kept of a block of episodes, however they are played."""
-
-from typing import NamedTuple
+"""Records a block of episodes, however they are played."""
 
 import numpy as np
 
+from bandit_agents.reports.blocks import COUNT, CUBES, LEAST, MOST, SQUARES, TOTAL, Block
 from bandit_envs.core.kernels import Batch, Kernel, shared
 from bandit_envs.core.problem import Problem
 
 _NEVER = 2**62
-
-
-class Block(NamedTuple):
-    """A value for each episode, then sums over the episodes."""
-
-    cost: np.ndarray
-    steps: np.ndarray
-    correct: np.ndarray
-    truncated: np.ndarray
-    #: At each checkpoint: the episodes that reached it, and the sums of cost and of its square.
-    curve: np.ndarray
-    shares: np.ndarray
 
 
 def checkpoints(horizon: int) -> np.ndarray:
@@ -41,21 +28,27 @@ class Recorder(Kernel):
         self.cursors = np.zeros(lanes, np.int64)
         self.cost, self.steps = np.zeros(count), np.zeros(count, np.int64)
         self.correct, self.truncated = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
-        self.curve = np.zeros((len(self.marks) - 1, 3))
+        self.curve = np.zeros((len(self.marks) - 1, MOST + 1))
+        self.curve[:, LEAST], self.curve[:, MOST] = np.inf, -np.inf
         self.shares = np.zeros(problem.features.n_rows)
 
     def next_mark(self, lane: int) -> int:
+        """The step of the lane's next checkpoint."""
         return self.marks[self.cursors[lane]]
 
     def note(self, problem: Problem, lane: int) -> None:
+        """Record the cost at any checkpoint that the lane has reached."""
         while problem.steps >= self.next_mark(lane):
-            point = self.curve[self.cursors[lane]]
-            point[0] += 1
-            point[1] += problem.cost
-            point[2] += problem.cost**2
+            point, cost = self.curve[self.cursors[lane]], problem.cost
+            point[COUNT] += 1
+            point[TOTAL] += cost
+            point[SQUARES] += cost * cost
+            point[CUBES] += cost * cost * cost
+            point[LEAST], point[MOST] = min(point[LEAST], cost), max(point[MOST], cost)
             self.cursors[lane] += 1
 
     def finish(self, problem: Problem, lane: int, episode: int) -> None:
+        """Record the lane's episode, which has ended, as this one of the block."""
         self.cost[episode], self.steps[episode] = problem.cost, problem.steps
         self.correct[episode], self.truncated[episode] = problem.correct, not problem.terminated
         problem.add_shares(self.shares)
@@ -64,4 +57,5 @@ class Recorder(Kernel):
 
 
 def block_of(recorder: Batch[Recorder]) -> Block:
+    """What a recorder holds."""
     return Block(*(recorder.field(name)[0].copy() for name in Block._fields))

@@ -1,16 +1,24 @@
 """Cuts a comparison into blocks of episodes, and runs them here or on an executor."""
 
+import functools
 import math
 import os
+import pickle
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from bandit_agents.evaluation.loops import Job, Tick, compiled_loop, is_compiled, model_lanes
-from bandit_agents.evaluation.recorder import Block
-from bandit_agents.learned.models import ModelPlayer
+import cloudpickle
+
+from bandit_agents.evaluation.loops import CompiledJob, Job, Tick
+from bandit_agents.players.base import Player
+from bandit_agents.players.models import ModelPlayer, model_lanes
+from bandit_agents.progress import progress_bar
+from bandit_agents.reports.blocks import Block
+from bandit_envs.core import checks
 from bandit_envs.core.problem import Problem
+from bandit_envs.errors import InputError
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -20,7 +28,7 @@ def work_per_episode(problem: Problem) -> float:
     return problem.typical_steps * max(problem.features.n_rows / 5, 1)
 
 
-def block_size(problem: Problem, player: object, episodes: int) -> int:
+def block_size(problem: Problem, player: Player, episodes: int) -> int:
     """Depends on neither workers nor executors, so sums are always added in the same order."""
     if isinstance(player, ModelPlayer):
         return 16 * model_lanes(problem)
@@ -28,40 +36,51 @@ def block_size(problem: Problem, player: object, episodes: int) -> int:
     return math.ceil(max(min(worthwhile, episodes / 8), episodes / 1024))
 
 
-def available_cores() -> int:
+class Runner:
+    """Where jobs are played, from the options that `compare` and `sweep` share."""
+
+    def __init__(
+        self, workers: int | None, executor: Executor | None, progress: bool | None
+    ) -> None:
+        if executor is not None and not hasattr(executor, "submit"):
+            raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
+        self.workers = checks.integer("workers", _cores() if workers is None else workers, 1, 4096)
+        self.executor, self.progress = executor, progress
+
+    def run(
+        self, title: str, jobs: Mapping[Key, Job], on_done: Callable[[Key, Block], None]
+    ) -> None:
+        """Hand each job's block to `on_done`, in this thread, as it is finished."""
+        episodes = sum(job.count for job in jobs.values())
+        with progress_bar(title, episodes, self.progress) as advance:
+            if isinstance(self.executor, ThreadPoolExecutor):
+                _run_on_threads(self.executor, jobs, advance, on_done)
+            elif self.executor is not None:
+                _run_elsewhere(self.executor, jobs, advance, on_done)
+            else:
+                self._run_here(jobs, advance, on_done)
+
+    def _run_here(
+        self, jobs: Mapping[Key, Job], advance: Tick, on_done: Callable[[Key, Block], None]
+    ) -> None:
+        threaded = {key: job for key, job in jobs.items() if self.workers > 1 and job.is_compiled}
+        if threaded:
+            pool = ThreadPoolExecutor(self.workers)
+            try:
+                _run_on_threads(pool, threaded, advance, on_done)
+            finally:
+                pool.shutdown(wait=False)
+        for key, job in jobs.items():
+            if key not in threaded:
+                on_done(key, job.run(advance))
+
+
+def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_jobs(
-    jobs: Mapping[Key, Job],
-    workers: int,
-    executor: Executor | None,
-    advance: Tick,
-    on_done: Callable[[Key, Block], None],
-) -> None:
-    """Hand each job's block to `on_done`, in this thread, as it is finished."""
-    if executor is not None:
-        _run_on(executor, jobs, advance, on_done)
-        return
-    threaded = {
-        key: job for key, job in jobs.items() if workers > 1 and is_compiled(job.env, job.player)
-    }
-    if threaded:
-        pool = ThreadPoolExecutor(workers)
-        try:
-            _run_on(pool, threaded, advance, on_done)
-        finally:
-            pool.shutdown(wait=False)
-    for key, job in jobs.items():
-        if key not in threaded:
-            on_done(key, job.run(advance))
-
-
-def _run_on(
-    executor: Executor,
-    jobs: Mapping[Key, Job],
-    advance: Tick,
-    on_done: Callable[[Key, Block], None],
+def _run_on_threads(
+    pool: Executor, jobs: Mapping[Key, Job], advance: Tick, on_done: Callable[[Key, Block], None]
 ) -> None:
     stopped = threading.Event()
 
@@ -70,24 +89,57 @@ def _run_on(
             raise CancelledError
         advance(episodes)
 
-    shares_memory = isinstance(executor, ThreadPoolExecutor)
-    if shares_memory:
-        # Numba imports an agent's module to compile it. On another thread that would wait for
-        # ever, if this thread is in the middle of importing that module.
-        for job in {id(job.player): job for job in jobs.values()}.values():
-            if is_compiled(job.env, job.player):
-                compiled_loop(job)
-    pending = {}
+    # Each agent's first job is packed here, which compiles its loop. Numba imports the agent's
+    # module for that, and another thread would wait for ever if this one is still importing it.
+    tasks, packed_players = {}, set()
+    for key, job in jobs.items():
+        is_first = job.is_compiled and job.player not in packed_players
+        packed_players.add(job.player)
+        tasks[key] = functools.partial(CompiledJob(job).run if is_first else job.run, tick)
     try:
-        for key, job in jobs.items():
-            pending[executor.submit(Job.run, job, *[tick] * shares_memory)] = key
-        while pending:
-            for future in wait(pending, 0.25, FIRST_COMPLETED).done:
-                key = pending.pop(future)
-                on_done(key, future.result())
-                if not shares_memory:
-                    advance(jobs[key].count)
+        _gather(pool, tasks, on_done)
     finally:
         stopped.set()
+
+
+def _run_elsewhere(
+    executor: Executor,
+    jobs: Mapping[Key, Job],
+    advance: Tick,
+    on_done: Callable[[Key, Block], None],
+) -> None:
+    for job in {job.player: job for job in jobs.values()}.values():
+        _check_sendable(job)
+
+    def count_and_keep(key: Key, block: Block) -> None:
+        on_done(key, block)
+        advance(jobs[key].count)
+
+    _gather(executor, {key: job.run for key, job in jobs.items()}, count_and_keep)
+
+
+def _check_sendable(job: Job) -> None:
+    try:
+        cloudpickle.dumps(job)
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"The env and {job.player.name} cannot be sent to another process: {error}. Leave out "
+            "the executor, or whatever holds a file open, such as a Monitor."
+        ) from None
+
+
+def _gather(
+    executor: Executor,
+    tasks: Mapping[Key, Callable[[], Block]],
+    on_done: Callable[[Key, Block], None],
+) -> None:
+    pending = {}
+    try:
+        for key, task in tasks.items():
+            pending[executor.submit(task)] = key
+        while pending:
+            for future in wait(pending, 0.25, FIRST_COMPLETED).done:
+                on_done(pending.pop(future), future.result())
+    finally:
         for future in pending:
             future.cancel()

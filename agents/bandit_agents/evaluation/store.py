@@ -1,6 +1,7 @@
 """A run's folder: what the run is, each finished block, and the reports. None of it is pickled."""
 
 import json
+import secrets
 import zipfile
 from collections.abc import Iterable
 from os import PathLike
@@ -9,94 +10,100 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.evaluation.recorder import Block
+from bandit_agents.evaluation.migrations import FORMAT, current_block, current_record
+from bandit_agents.reports.blocks import Block
 from bandit_agents.reports.results import Results
 from bandit_agents.writing import to_json, whole_file, write_csv, write_figure
-from bandit_envs.core.kernels.fingerprint import fingerprint
 from bandit_envs.errors import InputError
 
-FORMAT = 1
-_REPORTS = (
-    "summary.csv",
-    "episodes.csv",
-    "differences.csv",
-    "curves.csv",
-    "shares.csv",
-    "plot.png",
+_OUR_FILES = (
+    *("run.json", "summary.csv", "episodes.csv", "differences.csv", "curves.csv", "shares.csv"),
+    *("plot.png", "sweep.json", "sweep.csv"),
 )
 
 
 class Store:
-    def __init__(self, folder: str | PathLike[str]) -> None:
+    """A folder, and the `record` file in it that says which run it holds."""
+
+    def __init__(self, folder: str | PathLike[str], record: str = "run.json") -> None:
         self.folder = Path(folder)
+        self.record = self.folder / record
+        #: Names the run's blocks. It keeps apart two runs that claim an empty folder at once.
         self._key = ""
         if self.folder.is_file():
             raise InputError(f"{self.folder} is a file, but results need a folder.")
 
-    def read_run(self, name: str = "run.json") -> dict[str, Any] | None:
-        path = self.folder / name
-        if not path.exists():
+    def read_record(self) -> dict[str, Any] | None:
+        """The stored record, in the present format; None if there is none."""
+        if not self.record.exists():
             return None
         try:
-            run = json.loads(path.read_bytes())
-            is_newer = run["format"] > FORMAT
+            stored = json.loads(self.record.read_bytes())
+            if stored["format"] <= FORMAT:
+                return current_record(stored)
         except (ValueError, KeyError, TypeError):
-            raise InputError(f"{path} is not the record of a bandit-envs run.") from None
-        if is_newer:
-            raise InputError(f"{path} was written by a newer bandit-envs. Upgrade to read it.")
-        return run
+            raise InputError(f"{self.record} is not the record of a bandit-envs run.") from None
+        raise InputError(f"{self.record} was written by a newer bandit-envs. Upgrade to read it.")
 
-    def check(self, run: dict[str, Any], name: str = "run.json") -> dict[str, Any] | None:
-        """Refuse a folder that holds another run, or files that this one would overwrite."""
-        stored = self.read_run(name)
+    def check(self, run: dict[str, Any]) -> dict[str, Any] | None:
+        """The stored record, if any. Refuses another run's, and files that this one would overwrite."""
+        stored = self.read_record()
         if stored is None:
-            for report in (*_REPORTS, "run.json", "sweep.json"):
-                if (self.folder / report).exists():
-                    raise InputError(
-                        f"{self.folder} already has a {report} that is not this run's."
-                    )
+            in_the_way = [name for name in _OUR_FILES if (self.folder / name).exists()]
+            if in_the_way:
+                raise InputError(
+                    f"{self.folder} already has a {in_the_way[0]} that is not this run's."
+                )
             return None
+        unrecorded = stored.get("unrecorded", ())
         differing = [
-            key for key, value in json.loads(to_json(run)).items() if stored.get(key) != value
+            name.replace("_", " ")
+            for name, value in json.loads(to_json(run)).items()
+            if name not in unrecorded and stored.get(name) != value
         ]
         if differing:
-            what = ", ".join(
-                key.replace("agent_digests", "agents' code, options or weights")
-                for key in differing
-            )
-            raise InputError(
-                f"{self.folder} holds a different run (other {what}). Choose another folder."
-            )
+            raise self.different_run(f"other {', '.join(differing)}")
         return stored
 
-    def claim(self, run: dict[str, Any], notes: dict[str, Any], name: str = "run.json") -> None:
-        """Take the folder for this run, unless it already is."""
-        if self.check(run, name) is None:
-            key = fingerprint(to_json(run))[:10]
-            with whole_file(self.folder / name) as file:
-                file.write(to_json({"format": FORMAT, "key": key, **run, **notes}).encode())
-        self._key = (self.check(run, name) or {})["key"]
+    def different_run(self, evidence: str) -> InputError:
+        """The error for a folder that holds another run."""
+        return InputError(
+            f"{self.folder} holds a different run ({evidence}). Choose another folder."
+        )
 
-    def read_blocks(self, keys: Iterable[tuple[int, int]]) -> dict[tuple[int, int], Block]:
+    def claim(self, run: dict[str, Any], notes: dict[str, Any]) -> None:
+        """Take the folder for this run, or bring its record up to date."""
+        stored = self.check(run)
+        self._key = stored["key"] if stored else secrets.token_hex(5)
+        record = to_json({"format": FORMAT, "key": self._key, **run, **notes})
+        if json.loads(record) != stored:
+            with whole_file(self.record) as file:
+                file.write(record.encode())
+
+    def read_blocks(
+        self, record: dict[str, Any], keys: Iterable[tuple[int, int]]
+    ) -> dict[tuple[int, int], Block]:
         """Those that are finished. A damaged one is played again."""
         blocks = {}
         for key in keys:
             try:
                 with (
-                    self._path(key).open("rb") as file,
+                    self._path(record["key"], key).open("rb") as file,
                     np.load(file, allow_pickle=False) as arrays,
                 ):
-                    blocks[key] = Block(**arrays)
+                    blocks[key] = current_block(Block(**arrays))
             except (FileNotFoundError, zipfile.BadZipFile, EOFError, ValueError):
                 continue
         return blocks
 
     def write_block(self, key: tuple[int, int], block: Block) -> None:
-        with whole_file(self._path(key)) as file:
+        """Keep a finished block of the claimed run."""
+        with whole_file(self._path(self._key, key)) as file:
             np.savez(file, **block._asdict())
 
     def write_reports(self, results: Results) -> None:
-        if (self.read_run() or {}).get("key") != self._key:
+        """Save the tables and the plot of the claimed run."""
+        if (self.read_record() or {}).get("key") != self._key:
             raise InputError(f"Another run has taken {self.folder} since this one began.")
         tables = {
             "summary": results.summary,
@@ -111,28 +118,32 @@ class Store:
             write_csv(table, self.folder / f"{name}.csv")
         write_figure(results.plot(), self.folder / "plot.png")
 
-    def load(self) -> Results:
-        run = self.read_run()
-        if run is None:
-            raise InputError(f"{self.folder} holds no run: it has no run.json.")
-        self._key = run["key"]
-        sizes = enumerate(run["block_sizes"])
-        keys = [
-            (index, first) for index, size in sizes for first in range(0, run["episodes"], size)
-        ]
-        blocks = self.read_blocks(keys)
-        if len(blocks) < len(keys):
-            raise InputError(
-                f"The run in {self.folder} has {len(blocks)} of its {len(keys)} blocks. "
-                "Repeat its command to finish it."
-            )
-        return Results(run, blocks)
-
-    def _path(self, key: tuple[int, int]) -> Path:
-        # The run's key keeps apart two runs that claim an empty folder at the same moment.
-        return self.folder / "blocks" / f"{self._key}-{key[0]}-{key[1]}.npz"
+    def _path(self, run_key: str, block: tuple[int, int]) -> Path:
+        return self.folder / "blocks" / f"{run_key}-{block[0]}-{block[1]}.npz"
 
 
 def load_results(folder: str | PathLike[str]) -> Results:
-    """The results that `compare(out=folder)` or `--out` saved."""
-    return Store(folder).load()
+    """Open a finished run.
+
+    Parameters
+    ----------
+    folder : path
+        The `out` of `compare`, or one point's folder within that of `sweep`.
+
+    Returns
+    -------
+    Results
+    """
+    store = Store(folder)
+    run = store.read_record()
+    if run is None:
+        raise InputError(f"{folder} holds no run: it has no run.json.")
+    sizes = enumerate(run["block_sizes"])
+    keys = [(index, first) for index, size in sizes for first in range(0, run["episodes"], size)]
+    blocks = store.read_blocks(run, keys)
+    if len(blocks) < len(keys):
+        raise InputError(
+            f"The run in {folder} has {len(blocks)} of its {len(keys)} blocks. "
+            "Repeat its command to finish it."
+        )
+    return Results(run, blocks)

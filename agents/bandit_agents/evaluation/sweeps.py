@@ -1,19 +1,21 @@
 """`sweep`: one comparison for each point of a grid of settings."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from bandit_agents.evaluation.comparison import checked_episodes, compare, prepared_env
-from bandit_agents.evaluation.players import labelled_players
+from bandit_agents.evaluation.comparison import Comparison, prepared_env
+from bandit_agents.evaluation.scheduling import Runner
 from bandit_agents.evaluation.store import Store
 from bandit_agents.options import plain_settings
+from bandit_agents.reports.text import title
 from bandit_agents.writing import write_csv
 from bandit_envs import full_id
 from bandit_envs.core import checks
 from bandit_envs.core.random import seed_key
-from bandit_envs.drivers.unwrapping import as_env
 from bandit_envs.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,56 +32,96 @@ def sweep(
     seed: int | None = 0,
     *,
     workers: int | None = None,
-    executor: Any = None,
+    executor: Executor | None = None,
     progress: bool | None = None,
+    shuffle: bool | None = None,
     out: str | PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     **more_settings: Any,
 ) -> "pd.DataFrame":
-    """A tidy table: the grid's settings, the agent, and `compare`'s summary of it.
+    """Compare agents at every point of a grid of settings. Every point is checked before any is run.
 
-    Other `settings` are fixed. Give agents by name or class, so that each is made anew for each
-    point. With `out`, each point has a folder there, and the same call resumes the sweep.
+    Parameters
+    ----------
+    id : str
+    grid : mapping of str to list
+        The values of each setting that varies.
+    agents : list or dict, optional
+        As for `compare`. Names, classes and factories are made anew for each point.
+    episodes, seed, workers, executor, progress, shuffle
+        As for `compare`.
+    out : path, optional
+        Each point has a folder there, and the same call resumes the sweep.
+    settings : mapping, optional
+        Those that are fixed. They may also be given as keywords.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each point and agent: the grid's settings, the agent, and `compare`'s summary.
+        Its `attrs["title"]` names what all the points share.
     """
     import pandas as pd
 
     if not isinstance(id, str):
         raise InputError("sweep takes an id, since it makes an env for each point.")
-    settings, axes, size = {**(settings or {}), **more_settings}, {}, 1
-    for name, values in grid.items():
-        if name in settings:
-            raise InputError(f"{name} is both a fixed setting and part of the grid.")
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise InputError(f"The grid needs a list of values for {name}, not {values!r}.")
-        axes[name] = list(values)
-        size *= len(axes[name])
-    checks.integer("The number of points in the grid", size, 1, MAX_POINTS)
-    points = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-    seed = seed_key(seed)
-    for point in points:  # a mistake at the last point should not wait for all the others
-        env = prepared_env(id, settings | point)
-        checked_episodes(env, episodes)
-        labelled_players(agents, env)
+    twice = (settings or {}).keys() & more_settings.keys()
+    if twice:
+        raise InputError(f"{min(twice)} is set twice.")
+    fixed, runner = {**(settings or {}), **more_settings}, Runner(workers, executor, progress)
+    points, seed = _points(grid, fixed), seed_key(seed)
+    if isinstance(agents, Iterator):  # every point needs them
+        agents = list(agents)
+    store = None if out is None else Store(out, "sweep.json")
+    run: dict[str, Any] = {
+        "id": full_id(id),
+        "settings": plain_settings(fixed if shuffle is None else fixed | {"shuffle": shuffle}),
+        "episodes": episodes,
+        "seed": seed,
+        "points": [plain_settings(point) for point in points],
+    }
 
-    store = None if out is None else Store(out)
+    def comparisons() -> Iterator[Comparison]:
+        """Made anew each time: all the points' envs and agents might not fit in memory together."""
+        for index, point in enumerate(points):
+            folder = store.folder / f"point-{index}" if store else None
+            env = prepared_env(id, fixed | point, shuffle)
+            yield Comparison(env, agents, episodes, seed, folder)
+
     if store:
-        run = {
-            "id": full_id(id),
-            "settings": plain_settings(settings),
-            "episodes": episodes,
-            "seed": seed,
-        }
-        store.claim(run | {"points": [plain_settings(point) for point in points]}, {}, "sweep.json")
-    rows = []
-    for index, point in enumerate(points):
-        folder = store and store.folder / f"point-{index}"
-        options = {"workers": workers, "executor": executor, "progress": progress, "out": folder}
-        summary = compare(as_env(id, settings | point), agents, episodes, seed, **options).summary
-        rows += [plain_settings(point) | row for row in summary.reset_index().to_dict("records")]
+        store.check(run)
+    for comparison in comparisons():  # a mistake at the last point should not wait for the others
+        comparison.check_by_replay(runner)
+    if store:
+        store.claim(run, {})
+    rows, shown = [], []
+    for point, comparison in zip(run["points"], comparisons(), strict=True):
+        results = comparison.play(runner)
+        rows += [point | row for row in results.summary.reset_index().to_dict("records")]
+        shown.append(results.run["shown_settings"])
     table = pd.DataFrame(rows)
+    common = {
+        name: value
+        for name, value in shown[0].items()
+        if name not in grid and all(other.get(name) == value for other in shown)
+    }
+    table.attrs["title"] = title(run["id"], common, episodes, seed)
     if store:
         write_csv(
             table.map(lambda cell: str(cell) if isinstance(cell, list) else cell),
             store.folder / "sweep.csv",
         )
     return table
+
+
+def _points(grid: Mapping[str, Iterable[Any]], fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
+    axes = {}
+    for name, values in grid.items():
+        if name in fixed:
+            raise InputError(f"{name} is both a fixed setting and part of the grid.")
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise InputError(f"The grid needs a list of values for {name}, not {values!r}.")
+        axes[name] = list(values)
+    size = math.prod(map(len, axes.values()))
+    checks.integer("The number of points in the grid", size, 1, MAX_POINTS)
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]

@@ -18,7 +18,7 @@ class Decay:
         return self.start * max(progress_remaining, 0.0)
 
 
-class Foresight(BaseCallback):
+class DiscountSchedule(BaseCallback):
     """Raises the discount factor from `start` to the model's own, over the first third of training.
 
     While no episode ends, undiscounted values drift without bound and drown the shaping.
@@ -51,6 +51,8 @@ class CostRecorder(BaseCallback):
         self._advance = advance
 
     def _on_step(self) -> bool:
+        if "infos" not in self.locals:  # ARS shows callbacks nothing of its steps
+            return True
         infos = self.locals["infos"]
         ended = (infos[lane] for lane in self.locals["dones"].nonzero()[0].tolist())
         self._costs += [info["cost"] for info in ended if "cost" in info]

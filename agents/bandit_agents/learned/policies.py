@@ -4,6 +4,7 @@ All that they do to observations and actions happens inside them, so a model is 
 env. Make their `policy_kwargs` with `policy_options(env, ...)`.
 """
 
+import itertools
 from typing import Any
 
 import torch
@@ -11,14 +12,25 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
 from bandit_envs.drivers.unwrapping import problem_of
-from bandit_envs.dueling.duel import Duel
-from bandit_envs.errors import unknown
+from bandit_envs.errors import InputError, unknown
 
 _GAIN = 4.0  # features span a fraction of [0, 1]; networks learn faster from order 1
 
 
 def policy_options(env: Any, **options: Any) -> dict[str, Any]:
-    """The `policy_kwargs` that tell these policies an env's layout, with further `options`."""
+    """The `policy_kwargs` that tell these policies an env's layout.
+
+    Parameters
+    ----------
+    env : env or str
+    **options
+        For the policy: `width`, or stable-baselines3's `net_arch`; `activation_fn`; `always_sample`;
+        and `sort_by`, for `SortedArmsPolicy`.
+
+    Returns
+    -------
+    dict
+    """
     problem = problem_of(env)
     features = problem.features
     layout = {
@@ -27,31 +39,61 @@ def policy_options(env: Any, **options: Any) -> dict[str, Any]:
         # These name arms by number, which a policy that treats all arms alike must not see.
         "row_features": [name for name in features.per_arm if "_over_" not in name],
         "n_overall": len(features.overall) - 2,
-        "duels": isinstance(problem, Duel),
+        "duels": problem.known.arms_per_move == 2,
     }
     return {"layout": layout, **options}
 
 
 class _RowPolicy(ActorCriticPolicy):
-    """A policy given by `logits` and `value`.
+    """A policy given by `build` and `heads`.
 
-    With `always_sample`, `deterministic=True` leaves its randomness on, as for the sampling agents.
+    Its networks have two hidden layers of `width` units, 32 by default, unless `net_arch` says
+    otherwise. With `always_sample`, `deterministic=True` leaves its randomness on, as for the
+    sampling agents.
     """
+
+    #: How many times wider than the actor the critic is by default.
+    critic_factor = 1
 
     def __init__(
         self,
         *args: Any,
         layout: dict[str, Any],
-        width: int = 32,
+        width: int | None = None,
+        net_arch: list[int] | dict[str, list[int]] | None = None,
+        activation_fn: type[nn.Module] = nn.ReLU,
         always_sample: bool = False,
         **kwargs: Any,
     ) -> None:
-        self.layout, self.width, self.always_sample = layout, width, always_sample
+        unused = sorted(kwargs.keys() - {"use_sde", "optimizer_class", "optimizer_kwargs"})
+        if unused:
+            raise InputError(f"{type(self).__name__} has no use for {', '.join(unused)}.")
+        if net_arch is None:
+            width = width or 32
+            net_arch = {"pi": [width] * 2, "vf": [self.critic_factor * width] * 2}
+        elif width is not None:
+            raise InputError("Give a policy its width or its net_arch, not both.")
+        if not isinstance(net_arch, dict):
+            net_arch = {"pi": net_arch, "vf": net_arch}
+        self.layout, self.always_sample = layout, always_sample
         self.n_arms, self.n_features = layout["n_arms"], len(layout["row_features"])
-        super().__init__(*args, **kwargs)
+        super().__init__(*args, net_arch=net_arch, activation_fn=activation_fn, **kwargs)  # type: ignore[misc]
 
     def build(self) -> None:
+        """Make the `actor` and the `critic`."""
         raise NotImplementedError
+
+    def network(self, part: str, inputs: int, outputs: int) -> nn.Sequential:
+        """The actor ("pi"), whose outputs start near 0, or the critic ("vf")."""
+        sizes = [inputs, *self.net_arch.get(part, []), outputs]  # type: ignore[union-attr]
+        *hidden, last = (nn.Linear(*pair) for pair in itertools.pairwise(sizes))
+        in_place = {"inplace": True} if self.activation_fn is nn.ReLU else {}
+        modules: list[nn.Module] = []
+        for layer in hidden:
+            self.init_weights(layer, 2**0.5)
+            modules += [layer, self.activation_fn(**in_place)]
+        self.init_weights(last, 0.01 if part == "pi" else 1.0)
+        return nn.Sequential(*modules, last)
 
     def heads(self, rows: Tensor, overall: Tensor) -> tuple[Tensor, Tensor]:
         """Logits and values."""
@@ -100,21 +142,27 @@ class _RowPolicy(ActorCriticPolicy):
         return (running[:, :-1] <= tickets).sum(1)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        own = {"layout": self.layout, "width": self.width, "always_sample": self.always_sample}
-        return super()._get_constructor_parameters() | own
-
-
-def _network(inputs: int, width: int, outputs: int, last_gain: float) -> nn.Sequential:
-    layers = [nn.Linear(inputs, width), nn.Linear(width, width), nn.Linear(width, outputs)]
-    for layer, gain in zip(layers, (2**0.5, 2**0.5, last_gain), strict=True):
-        ActorCriticPolicy.init_weights(layer, gain)
-    return nn.Sequential(layers[0], nn.ReLU(True), layers[1], nn.ReLU(True), layers[2])
+        names = "observation_space", "action_space", "lr_schedule", "net_arch", "activation_fn"
+        usual = super()._get_constructor_parameters()
+        own = {"layout": self.layout, "always_sample": self.always_sample}
+        return {name: usual[name] for name in names} | own
 
 
 class SortedArmsPolicy(_RowPolicy):
-    """A plain network on the arms sorted by the feature `sort_by`, largest first.
+    """A plain network on the arms, sorted by one feature.
 
-    With one row, as in the reservoir, there is nothing to sort.
+    Parameters
+    ----------
+    sort_by : str, optional
+        The feature, largest first; by default an arm's first. With one row there is nothing to sort.
+    layout : dict
+        From `policy_options`.
+    width : int, default 32
+        Of the two hidden layers.
+    net_arch, activation_fn
+        As in stable-baselines3. `net_arch` takes the place of `width`.
+    always_sample : bool, default False
+        Whether it draws its actions even under `deterministic=True`.
     """
 
     def __init__(self, *args: Any, sort_by: str | None = None, **kwargs: Any) -> None:
@@ -126,8 +174,8 @@ class SortedArmsPolicy(_RowPolicy):
 
     def build(self) -> None:
         inputs = self.n_arms * self.n_features + self.layout["n_overall"]
-        self.actor = _network(inputs, self.width, self.n_actions, 0.01)
-        self.critic = _network(inputs, self.width, 1, 1.0)
+        self.actor = self.network("pi", inputs, self.n_actions)
+        self.critic = self.network("vf", inputs, 1)
 
     def heads(self, rows: Tensor, overall: Tensor) -> tuple[Tensor, Tensor]:
         if self.n_arms == 1:
@@ -158,12 +206,25 @@ class SharedArmsPolicy(_RowPolicy):
 
     Renumbering the arms renumbers the actions and changes nothing else. A duel's logit is one arm's
     score for going first plus the other's for going second.
+
+    Parameters
+    ----------
+    layout : dict
+        From `policy_options`.
+    width : int, default 32
+        Of the two hidden layers.
+    net_arch, activation_fn
+        As in stable-baselines3. `net_arch` takes the place of `width`.
+    always_sample : bool, default False
+        Whether it draws its actions even under `deterministic=True`.
     """
+
+    critic_factor = 2
 
     def build(self) -> None:
         self.n_summary = 3 * self.n_features + self.layout["n_overall"]
-        self.actor = _network(3 * self.n_features + self.n_summary, self.width, 5, 0.01)
-        self.critic = _network(self.n_summary, 2 * self.width, 1, 1.0)
+        self.actor = self.network("pi", 3 * self.n_features + self.n_summary, 5)
+        self.critic = self.network("vf", self.n_summary, 1)
 
     def heads(self, rows: Tensor, overall: Tensor) -> tuple[Tensor, Tensor]:
         n, arms = self.n_arms, rows.permute(1, 2, 0).contiguous()  # arm, feature, batch

@@ -1,10 +1,12 @@
 """`train`: a stable-baselines3 model from a problem's preset."""
 
-import copy
 import importlib
 import inspect
 import math
+import shutil
+import tempfile
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -16,6 +18,7 @@ from bandit_envs.core import checks
 from bandit_envs.core.random import derived_seed, seed_key
 from bandit_envs.drivers.unwrapping import (
     copy_for_comparison,
+    copy_together,
     is_plain,
     observation_changer,
     problem_of,
@@ -27,6 +30,25 @@ from bandit_envs.wrappers import FeaturePotential, shape_rewards
 
 MAX_ACTIONS = 20_000
 _ALGORITHMS = ("ppo", "a2c", "dqn")
+
+
+class TrainingInterrupted(KeyboardInterrupt):
+    """Ctrl-C during `train`. The `model` so far has been saved, at `path`."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+        handle, name = tempfile.mkstemp(".zip", "interrupted-model-")
+        self.path = Path(name)
+        with open(handle, "wb") as file:
+            model.save(file)
+
+    def move_to(self, path: Path) -> None:
+        """Keep the saved model somewhere else than among the temporary files."""
+        self.path = Path(shutil.move(self.path, path))
+
+    def __str__(self) -> str:
+        return f"Stopped after {self.model.num_timesteps:,} steps. The model is in {self.path}."
 
 
 def train(
@@ -46,12 +68,41 @@ def train(
 ) -> Any:
     """Train a model that is right on the plain env.
 
-    `env` is an env, or an id with its `settings`. `algorithm` is "ppo", "a2c", "dqn" or an SB3
-    class. `overrides` go to its constructor, as do any of `settings` that it takes. The model's
-    `learning_curve` holds the unshaped mean cost against steps.
+    Parameters
+    ----------
+    env : env or str
+        Wrappers are honoured, unless they change observations.
+    seed : int, optional
+    steps, n_envs : int, optional
+        By default, the preset's.
+    algorithm : {"ppo", "a2c", "dqn"} or type, default "ppo"
+        Or any stable-baselines3 class. Only PPO is tuned.
+    overrides : dict, optional
+        For the algorithm's constructor.
+    preset : Preset, optional
+        By default, that of the problem's profile.
+    tensorboard_log : path, optional
+    progress : bool, optional
+        Whether to show a bar; by default, in a terminal.
+    callback : callback, function or list of them, optional
+        As stable-baselines3's `learn` takes.
+    shuffle : bool, optional
+        Whether a given instance is renumbered each episode; by default it is.
+    **settings
+        The problem's, with an id. Any that the algorithm takes go to it instead.
+
+    Returns
+    -------
+    BaseAlgorithm
+        Its `learning_curve` holds the unshaped mean cost against steps.
+
+    Raises
+    ------
+    TrainingInterrupted
+        On Ctrl-C. It is a `KeyboardInterrupt` that holds the model so far, and says where it is saved.
     """
     require_extra("rl", "stable_baselines3", "Training")
-    from bandit_agents.learned.curve import CostRecorder, Foresight
+    from bandit_agents.learned.curve import CostRecorder, DiscountSchedule
     from bandit_agents.learned.presets import preset_for
 
     if isinstance(algorithm, str):
@@ -75,7 +126,9 @@ def train(
         n_envs = min(preset.n_envs, 2 ** int(math.log2(max(steps / 1024, 1))))
     seed = seed_key(seed)
     if preset.penalty is not None:
-        vars(problem)["penalty"] = preset.penalty  # of our own copy
+        if not problem.penalty and preset.penalty:
+            raise InputError("The preset sets a penalty, but this problem has none.")
+        problem.penalty = preset.penalty  # the env is our own copy
 
     limit = min(
         time_limit(env) or checks.MAX_STEPS, math.ceil(preset.patience * problem.typical_steps)
@@ -99,32 +152,55 @@ def train(
             raise InputError(f"{algorithm.__name__} cannot use {overrides}: {error}") from error
         batch.seed(derived_seed(seed, "training", bits=62))  # far from any seed that is compared on
         recorder = CostRecorder(steps, advance)
-        callbacks = [
-            recorder,
-            *(callback if isinstance(callback, list) else filter(None, [callback])),
-        ]
+        callbacks = [recorder, *_as_callbacks(callback)]
         if preset.first_gamma and hasattr(model, "rollout_buffer"):
-            callbacks.append(Foresight(preset.first_gamma, steps))
-        model.learn(steps, callback=callbacks)
-    model.learning_curve = recorder.curve
-    model.trained_on = {
-        "format": FORMAT,
-        "id": env.spec and env.spec.id,
-        "settings": plain_settings(env.unwrapped.settings),
-        "interface": problem.interface,
-        "seed": seed,
-    }
+            callbacks.append(DiscountSchedule(preset.first_gamma, steps))
+        model.learning_curve = recorder.curve
+        model.trained_on = {
+            "format": FORMAT,
+            "id": env.unwrapped.spec and env.unwrapped.spec.id,
+            "settings": plain_settings(env.unwrapped.settings),
+            "interface": problem.interface,
+            "seed": seed,
+        }
+        try:
+            model.learn(steps, callback=callbacks)
+        except KeyboardInterrupt:
+            raise TrainingInterrupted(model) from None
     return model
 
 
+def _as_callbacks(callback: Any) -> list[Any]:
+    """stable-baselines3 takes a plain function alone, but not in a list."""
+    from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
+
+    if callback is None:
+        return []
+    if isinstance(callback, list | tuple):
+        return [each for part in callback for each in _as_callbacks(part)]
+    if isinstance(callback, BaseCallback):
+        return [callback]
+    if not callable(callback):
+        raise InputError(f"A callback is a function or a BaseCallback, not {callback!r}.")
+    return [ConvertCallback(callback)]
+
+
 def _batch_of(env: gym.Env, n_envs: int, limit: int) -> Any:
+    from stable_baselines3.common.monitor import Monitor
     from stable_baselines3.common.vec_env import DummyVecEnv
 
     from bandit_envs.drivers.sb3 import BanditVecEnv
 
     if is_plain(env):
-        return BanditVecEnv(n_envs, problem_of(env), max_episode_steps=limit)
-    return DummyVecEnv([lambda: gym.wrappers.TimeLimit(copy.deepcopy(env), limit)] * n_envs)
+        return BanditVecEnv(
+            n_envs, problem_of(env), max_episode_steps=limit, spec=env.unwrapped.spec
+        )
+
+    def make_copy() -> gym.Env:
+        (twin,) = copy_together(env)
+        return Monitor(gym.wrappers.TimeLimit(twin, limit))
+
+    return DummyVecEnv([make_copy] * n_envs)
 
 
 def _options(
@@ -136,13 +212,17 @@ def _options(
     from bandit_agents.learned.policies import policy_options
     from bandit_agents.learned.presets import PPO_BASE
 
-    options: dict[str, Any] = {"gamma": preset.gamma, "device": "cpu"}
+    options: dict[str, Any] = {"device": "cpu"}
+    if "gamma" in inspect.signature(algorithm).parameters:
+        options["gamma"] = preset.gamma
     if issubclass(algorithm, PPO):
         options |= PPO_BASE | preset.ppo | {"learning_rate": Decay(preset.learning_rate)}
         rollout = n_envs * overrides.get("n_steps", options["n_steps"])
         options["batch_size"] = min(options["batch_size"], rollout)
     if issubclass(algorithm, PPO | A2C) and "policy" not in overrides:
         own = preset.policy_options | overrides.get("policy_kwargs", {})
+        if "net_arch" in own and "width" not in overrides.get("policy_kwargs", {}):
+            own.pop("width", None)
         options |= {"policy": preset.policy, "gae_lambda": preset.gae_lambda}
         return options | overrides | {"policy_kwargs": policy_options(problem, **own)}
     return options | {"policy": next(iter(algorithm.policy_aliases))} | overrides

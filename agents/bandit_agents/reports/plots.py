@@ -1,12 +1,12 @@
 """Pictures of results and of training."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bandit_envs.core import checks
-from bandit_envs.errors import InputError
 from bandit_envs.rendering.figures import (
     BLUE,
     GREY,
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 
 def plot_results(results: Any, kind: str | None = None) -> "Figure":
+    """The figure of `Results.plot`."""
     panels = {"costs": _costs}
     if results.run["checkpoints"]:
         panels["regret"] = _regret
@@ -37,26 +38,17 @@ def plot_results(results: Any, kind: str | None = None) -> "Figure":
     figure = new_figure(1 + 5.5 * len(drawers), max(5, 0.3 * len(results.agents)))
     for axes, draw in zip(figure.subplots(1, len(drawers), squeeze=False)[0], drawers, strict=True):
         draw(axes, results)
-    name = results.run["id"].rpartition("/")[2]
-    figure.suptitle(f"{plot_text(name, None)}, {results.run['episodes']:,} episodes", fontsize=14)
+    lines = textwrap.wrap(results.title, int(9 * figure.get_figwidth()))
+    figure.suptitle("\n".join(plot_text(line, None) for line in lines), fontsize=13)
     return figure
 
 
-def plot_learning(model: Any, results: Any = None) -> "Figure":
-    """A trained model's learning curve, against the levels of the agents in `results`.
-
-    Without `results`, the default line-up is run on the settings that the model was trained on.
-    """
-    if not hasattr(model, "learning_curve"):
-        raise InputError("Only a model from train has a learning curve.")
-    if results is None:
-        from bandit_agents.evaluation.comparison import compare
-
-        results = compare(model.trained_on["id"], **model.trained_on["settings"])
-    figure, curve = new_figure(), model.learning_curve
+def plot_curve(curve: dict[str, list[float]], learner: str, results: Any) -> "Figure":
+    """A learning curve, against the levels of the agents in `results`."""
+    figure = new_figure()
     axes = figure.subplots()
     lines = axes.plot(curve["steps"], curve["mean_cost"], color="black", linewidth=3)
-    labels = [f"{type(model).__name__}, while training"]
+    labels = [f"{learner}, while training"]
     for label, style in _styled(results):
         lines.append(axes.axhline(results.summary.mean_cost[label], **style))
         labels.append(_marked(results, label))
@@ -75,12 +67,16 @@ def _styled(results: Any) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _marked(results: Any, label: str) -> str:
+    """An agent's label, with its options and whatever qualifies its figure."""
     row = results.summary.loc[label]
-    return (
-        plot_text(label)
-        + " (cut off)" * bool(row.is_lower_bound)
-        + " (errs)" * bool(row.exceeds_delta)
-    )
+    marks = [plot_text(row.options)] if row.options and ":" not in label else []
+    if row.is_lower_bound:
+        marks.append("cut off")
+    if row.exceeds_delta:
+        marks.append("errs")
+    if row.too_few_episodes:
+        marks.append("too few episodes")
+    return f"{plot_text(label)} ({', '.join(marks)})" if marks else plot_text(label)
 
 
 def _legend(axes: Any, results: Any, extra: list[str]) -> None:
@@ -92,9 +88,8 @@ def _legend(axes: Any, results: Any, extra: list[str]) -> None:
 def _costs(axes: Any, results: Any) -> None:
     table, facts = results.summary, results.facts
     rows = np.arange(len(table))
-    reach = np.nan_to_num(
-        [high - mean for mean, (_, high) in zip(table.mean_cost, table.interval, strict=True)]
-    )
+    lows, highs = np.transpose(table.interval.tolist())
+    reach = np.nan_to_num([table.mean_cost - lows, highs - table.mean_cost]).clip(0)
     axes.errorbar(
         table.mean_cost,
         rows,
@@ -147,8 +142,9 @@ def _shares(axes: Any, results: Any) -> None:
     shares, few = results.shares, len(results.shares) <= 30
     for label, style in _styled(results):
         axes.plot(shares[label].to_numpy(), marker="o" if few else "", **style | {"linewidth": 1})
-    optimal = ["optimal share"] * ("optimal_shares" in results.facts)
-    if optimal:
+    optimal = []
+    if "optimal_shares" in results.facts:
+        optimal.append("optimal share")
         axes.plot(
             results.facts["optimal_shares"],
             "_",

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import special
+import scipy
 
-from bandit_agents.evaluation.recorder import Block
+from bandit_agents.reports.blocks import COUNT, PER_EPISODE, Block, joined
+from bandit_agents.reports.intervals import Sample, accuracy_interval
+from bandit_agents.reports.text import assignments, title
 from bandit_envs.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -21,145 +23,176 @@ SURPRISE = 0.001
 
 
 class Results:
-    """`run` holds the id, settings, seed and versions, and `facts` what is known exactly."""
+    """What `compare` and `load_results` return.
+
+    Attributes
+    ----------
+    agents : list of str
+        The labels, in the order given.
+    facts : dict
+        What is known exactly, such as the `optimum` or the `lower_bound`.
+    run : dict
+        The id, settings, seed and versions, as in a folder's run.json.
+    """
 
     def __init__(self, run: dict[str, Any], blocks: Mapping[tuple[int, int], Block]) -> None:
         self.run, self.facts = run, run["facts"]
         self.agents: list[str] = run["agents"]
         self._blocks = {
-            label: _joined([blocks[key] for key in sorted(blocks) if key[0] == index])
+            label: joined([blocks[key] for key in sorted(blocks) if key[0] == index])
             for index, label in enumerate(self.agents)
         }
 
+    @property
+    def title(self) -> str:
+        """The problem, its settings, the number of episodes and the seed."""
+        run = self.run
+        return title(run["id"], run["shown_settings"], run["episodes"], run["seed"])
+
     @functools.cached_property
     def summary(self) -> "pd.DataFrame":
-        """A row for each agent, best first. Those whose error is clearly above delta come last."""
-        rows = [
-            self._row(label, exact)
-            for label, exact in zip(self.agents, self.run["exact"], strict=True)
-        ]
-        table = _pandas().DataFrame(rows, index=_pandas().Index(self.agents, name="agent"))
-        return table.sort_values(["exceeds_delta", "mean_cost"], kind="stable")
+        """A row for each agent, best first.
+
+        Agents that err more than they may come last, the most accurate first. Before them come
+        those with episodes cut off, whose true cost is unknown. Otherwise the least cost wins.
+        """
+        import pandas as pd
+
+        rows = {label: self._row(index) for index, label in enumerate(self.agents)}
+        ranked = sorted(rows, key=lambda label: self._rank(rows[label]))
+        return pd.DataFrame([rows[label] for label in ranked], pd.Index(ranked, name="agent"))
 
     @functools.cached_property
     def episodes(self) -> "pd.DataFrame":
         """A row for each agent and episode. `correct` is missing where no answer is due."""
+        import pandas as pd
+
         count, blocks = self.run["episodes"], self._blocks.values()
         columns = {
-            name: np.concatenate([getattr(b, name) for b in blocks]) for name in Block._fields[:4]
+            name: np.concatenate([getattr(block, name) for block in blocks]) for name in PER_EPISODE
         }
         if not self.facts["has_answer"]:
             columns["correct"] = np.full(len(blocks) * count, math.nan)
         agents = np.repeat(np.array(self.agents, object), count)
-        return _pandas().DataFrame(
+        return pd.DataFrame(
             {"agent": agents, "episode": np.tile(np.arange(count), len(blocks)), **columns}
         )
 
     @functools.cached_property
     def curves(self) -> "pd.DataFrame":
         """Mean regret so far at a bounded number of steps, with its 95% band. Empty without a horizon."""
+        import pandas as pd
+
         rows = []
         for label, block in self._blocks.items():
-            for step, (count, total, squares) in zip(
-                self.run["checkpoints"], block.curve, strict=True
-            ):
-                if count:
-                    scatter = max(squares - total**2 / count, 0)
-                    error = math.sqrt(scatter / count / (count - 1)) if count > 1 else math.nan
-                    rows.append(
-                        (label, step, total / count, error, *_interval(total / count, error, count))
-                    )
-        return _pandas().DataFrame(
+            for step, sums in zip(self.run["checkpoints"], block.curve, strict=True):
+                if sums[COUNT]:
+                    costs = Sample.of_sums(sums)
+                    rows.append((label, step, costs.mean, costs.std_error, *costs.cost_interval()))
+        return pd.DataFrame(
             rows, columns=["agent", "step", "mean_cost", "std_error", "low", "high"]
         )
 
     @functools.cached_property
     def shares(self) -> "pd.DataFrame":
         """Each arm's mean share of an episode's pulls, beside the optimal one where that is known."""
+        import pandas as pd
+
         if "arms" not in self.facts:
             raise InputError("Shares of pulls are kept for the best-arm problems only.")
         columns = {label: block.shares / len(block.cost) for label, block in self._blocks.items()}
         if "optimal_shares" in self.facts:
             columns["optimal share"] = self.facts["optimal_shares"]
-        return _pandas().DataFrame(columns, index=_pandas().Index(self.facts["arms"], name="arm"))
+        return pd.DataFrame(columns, index=pd.Index(self.facts["arms"], name="arm"))
 
     def differences(self, baseline: str | None = None) -> "pd.DataFrame":
-        """Paired differences in cost, agent less baseline, for every pair or against one agent."""
-        if baseline is not None and baseline not in self.agents:
+        """Paired differences in cost, agent less baseline, with 95% intervals.
+
+        Parameters
+        ----------
+        baseline : str, optional
+            The agent that all others are set against. By default, every pair is shown.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by agent and baseline.
+        """
+        import pandas as pd
+
+        ranked = list(self.summary.index)
+        if baseline is None:
+            pairs = list(itertools.combinations(ranked, 2))
+        elif baseline in ranked:
+            pairs = [(baseline, other) for other in ranked if other != baseline]
+        else:
             raise unknown("agent", baseline, self.agents)
-        ranked, rows = list(self.summary.index), []
-        pairs = [(baseline, other) for other in ranked if other != baseline]
-        for base, other in itertools.combinations(ranked, 2) if baseline is None else pairs:
-            first, second = self._blocks[other], self._blocks[str(base)]
+        rows = []
+        for base, other in pairs:
+            first, second = self._blocks[other], self._blocks[base]
+            gaps = Sample.of(first.cost - second.cost)
             cut_off = bool(first.truncated.any() or second.truncated.any())
-            rows.append((other, base, *_estimate(first.cost - second.cost), cut_off))
-        names = ["agent", "baseline", "difference", "std_error", "interval", "any_truncated"]
-        return _pandas().DataFrame(rows, columns=names).set_index(names[:2])
+            too_few = gaps.is_too_small(self.run["enough_episodes"])
+            rows.append((other, base, gaps.mean, gaps.std_error, gaps.interval(), cut_off, too_few))
+        index = ["agent", "baseline"]
+        names = [*index, "difference", "std_error", "interval", "any_truncated", "too_few_episodes"]
+        return pd.DataFrame(rows, columns=names).set_index(index)
 
     def plot(self, kind: str | None = None) -> "Figure":
-        """ "costs", "regret", "stopping" or "shares"; by default, all that suit the problem."""
+        """Draw the results.
+
+        Parameters
+        ----------
+        kind : {"costs", "regret", "stopping", "shares"}, optional
+            By default, all that suit the problem.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
         from bandit_agents.reports.plots import plot_results
 
         return plot_results(self, kind)
 
     def __repr__(self) -> str:
-        return repr(self.summary.dropna(axis=1, how="all"))
+        from bandit_agents.reports.tables import comparison_lines, comparison_report
 
-    def _row(self, label: str, exact: float | None) -> dict[str, Any]:
-        block, facts, nan = self._blocks[label], self.facts, math.nan
-        count, right, cut = len(block.cost), int(block.correct.sum()), int(block.truncated.sum())
-        mean, error, interval = _estimate(block.cost)
-        wrong = count - right - cut if facts["has_answer"] else 0
-        known = exact if exact is not None and not cut else nan
-        surprise = special.betainc(wrong, count - wrong + 1, facts.get("delta", 1)) if wrong else 1
+        return "\n".join(comparison_lines(comparison_report(self)))
+
+    def _row(self, index: int) -> dict[str, Any]:
+        block, facts, nan = self._blocks[self.agents[index]], self.facts, math.nan
+        costs, count = Sample.of(block.cost), len(block.cost)
+        right, cut_off = int(block.correct.sum()), int(block.truncated.sum())
+        has_answer = facts["has_answer"]
+        wrong = count - right - cut_off if has_answer else 0
+        chance_of_so_many = scipy.special.bdtrc(wrong - 1, count, facts.get("delta", 1))
+        exact = self.run["exact"][index]
+        exact = nan if exact is None or cut_off else exact
+        optimum = nan if cut_off else facts.get("optimum", nan)
+        median, q90, q99 = np.quantile(block.cost, [0.5, 0.9, 0.99])
         return {
-            "mean_cost": mean,
-            "std_error": error,
-            "interval": interval,
-            "accuracy": right / count if facts["has_answer"] else nan,
-            "truncated": cut / count,
-            "is_lower_bound": cut > 0,
-            "accuracy_interval": _binomial_interval(right, count)
-            if facts["has_answer"]
-            else (nan, nan),
-            "exceeds_delta": bool(surprise < SURPRISE),
-            **dict(
-                zip(
-                    ("median", "q90", "q99"), np.quantile(block.cost, [0.5, 0.9, 0.99]), strict=True
-                )
-            ),
-            "exact": known,
-            "gap": (mean if math.isnan(known) else known)
-            - (nan if cut else facts.get("optimum", nan)),
+            "mean_cost": costs.mean,
+            "std_error": costs.std_error,
+            "interval": costs.cost_interval(),
+            "accuracy": right / count if has_answer else nan,
+            "truncated": cut_off / count,
+            "is_lower_bound": cut_off > 0,
+            "accuracy_interval": accuracy_interval(right, count) if has_answer else (nan, nan),
+            "exceeds_delta": bool(chance_of_so_many < SURPRISE),
+            "median": median,
+            "q90": q90,
+            "q99": q99,
+            "exact": exact,
+            "gap": (costs.mean if math.isnan(exact) else exact) - optimum,
             "mean_penalty": facts.get("penalty", nan) * wrong / count,
+            "too_few_episodes": costs.is_too_small(self.run["enough_episodes"]),
+            "options": assignments(self.run["options"][index]),
         }
 
-
-def _pandas() -> Any:
-    import pandas
-
-    return pandas
-
-
-def _joined(blocks: list[Block]) -> Block:
-    *by_episode, curves, shares = zip(*blocks, strict=True)
-    return Block(*map(np.concatenate, by_episode), np.sum(curves, 0), np.sum(shares, 0))  # type: ignore[call-arg]
-
-
-def _estimate(values: np.ndarray) -> tuple[float, float, tuple[float, float]]:
-    """The mean, its standard error, and Student's 95% interval."""
-    mean, count = float(values.mean()), len(values)
-    error = float(values.std(ddof=1)) / math.sqrt(count) if count > 1 else math.nan
-    return mean, error, _interval(mean, error, count)
-
-
-def _interval(mean: float, error: float, count: float) -> tuple[float, float]:
-    reach = float(special.stdtrit(count - 1, 0.975)) * error
-    return mean - reach, mean + reach
-
-
-def _binomial_interval(right: int, count: int) -> tuple[float, float]:
-    """Clopper and Pearson's exact 95% interval."""
-    low = special.betaincinv(right, count - right + 1, 0.025) if right else 0.0
-    high = special.betaincinv(right + 1, count - right, 0.975) if right < count else 1.0
-    return float(low), float(high)
+    def _rank(self, row: dict[str, Any]) -> tuple[float, bool, float]:
+        error = 1 - row["accuracy"] if self.facts["has_answer"] else 0.0
+        if "delta" in self.facts:
+            errs_too_often = row["exceeds_delta"]
+        else:  # nothing is promised, so no excess is put down to chance
+            errs_too_often = error > self.facts.get("aim", 0.0) + 1e-12
+        return error if errs_too_often else 0.0, row["is_lower_bound"], row["mean_cost"]

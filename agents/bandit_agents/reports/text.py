@@ -3,6 +3,11 @@
 import io
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from bandit_envs.registry import short_name
+from bandit_envs.rendering.terminal import for_output
+from bandit_envs.rendering.text import printable
 
 #: A report, a line at a time.
 Lines = Iterator[str]
@@ -18,6 +23,29 @@ def span(interval: Sequence[float], places: int = 2) -> str:
     return " to ".join(number(end, places) for end in interval)
 
 
+def assignments(values: Mapping[str, Any] | None) -> str:
+    """Settings or options as in "regret=weak, b=14.14". Those that are off or unset are left out."""
+    parts = []
+    for name, value in (values or {}).items():
+        if isinstance(value, list) and len(value) > 6:
+            parts.append(f"{name} given")
+        elif isinstance(value, float):
+            parts.append(f"{name}={value:.4g}")
+        elif value is not None and value is not False:
+            parts.append(f"{name}={printable(value, 60)}")
+    return ", ".join(parts)
+
+
+def title(id: str, settings: Mapping[str, Any], episodes: int | None, seed: int) -> str:
+    """What a table or a plot is of."""
+    problem = printable(short_name(id))
+    if shown := assignments(settings):
+        problem += f" ({shown})"
+    return (
+        f"{problem}: {episodes:,} episodes, seed {seed}" if episodes else f"{problem}: seed {seed}"
+    )
+
+
 def table(columns: Mapping[str, Sequence[str]], left: int = 1) -> Lines:
     """Cells under their titles. The first `left` columns align left, and the rest right."""
     from rich.box import Box
@@ -30,7 +58,8 @@ def table(columns: Mapping[str, Sequence[str]], left: int = 1) -> Lines:
     for place, title in enumerate(columns):
         grid.add_column(Text(title), justify="left" if place < left else "right")
     for cells in zip(*columns.values(), strict=True):
-        grid.add_row(*map(Text, cells))  # as Text, users' names are never read as markup
+        # As Text, users' names are never read as markup.
+        grid.add_row(*(Text(for_output(cell)) for cell in cells))
     # Fitting a terminal's width would hide digits.
     page = io.StringIO()
     Console(file=page, width=10**6, color_system=None, force_jupyter=False).print(grid)

@@ -39,7 +39,7 @@ class _Rows(Kernel):
             failing[successes] = self.top_row[successes]
             to_go = accept_at[beyond] - successes
             hopeful = rule == OPTIMISTIC and to_go < restart
-            plays[successes], chance[successes] = to_go * hopeful, 1.0 * hopeful
+            plays[successes], chance[successes] = (float(to_go), 1.0) if hopeful else (0.0, 0.0)
         for failures in range(beyond - 1, 0, -1):
             self.step_back(failures)
             least = keep_at[failures] if rule == GIVEN else accept_at[failures]
@@ -83,6 +83,7 @@ class Lattice:
         self._rows = Batch(_Rows(belief, _accept_at(belief, cut)))
 
     def value(self, thresholds: Sequence[int]) -> float:
+        """A policy's expected plays."""
         return self._sweep(GIVEN, 0.0, thresholds)[0]
 
     def worth_one_more(self, restart: float) -> tuple[int, ...]:
@@ -114,6 +115,7 @@ class Lattice:
 
 
 def fits(belief: Belief, cut: int) -> bool:
+    """Whether the lattice for this cut is within the limits."""
     if cut > 10**4:
         return False
     accept_at = _accept_at(belief, cut)

@@ -26,16 +26,30 @@ class Optimum:
 
     @property
     def is_exact(self) -> bool:
+        """Whether the bounds have met."""
         return self.upper - self.lower <= PRECISION * self.upper
 
 
 def solve_reservoir(alpha: float = 0.05, beta: float = 0.05, prior: Any = None) -> Optimum:
-    """Double the failures allowed until the bounds meet, or the lattice reaches its limit."""
+    """The least expected plays, and the policy that has them.
+
+    The failures allowed are doubled until the bounds meet, or the lattice reaches its limit.
+
+    Parameters
+    ----------
+    alpha, beta, prior
+        The reservoir's settings.
+
+    Returns
+    -------
+    Optimum
+    """
     return optimum_for(belief_for(alpha, beta, prior))
 
 
 @functools.lru_cache(32)
 def optimum_for(belief: Belief) -> Optimum:
+    """`solve_reservoir`, for settings that are already checked."""
     if belief.accept_at[0] == 0:
         return Optimum(0.0, 0.0, (), 0, (0,))
     upper = lower = belief.rough_plays

@@ -1,6 +1,5 @@
 """One episode, played by several agents side by side, as text frames or a GIF."""
 
-import copy
 import math
 import sys
 from collections.abc import Iterator
@@ -9,19 +8,20 @@ from typing import Any
 
 import gymnasium as gym
 
+from bandit_agents.catalog import profile_of
 from bandit_agents.evaluation.comparison import prepared_env
-from bandit_agents.evaluation.loops import Job, ModelByHand, begin_episode
-from bandit_agents.evaluation.players import labelled_players
-from bandit_agents.learned.models import ModelPlayer
+from bandit_agents.evaluation.loops import Job
+from bandit_agents.players.adapters import labelled_players
+from bandit_agents.players.base import Player, begin_episode
 from bandit_agents.progress import progress_bar
-from bandit_agents.reservoir.thresholds import Threshold
-from bandit_agents.writing import whole_file
+from bandit_agents.writing import check_replaceable, whole_file
 from bandit_envs.core import checks
 from bandit_envs.core.random import seed_key
 from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.errors import InputError
+from bandit_envs.rendering import SIGNATURE
 from bandit_envs.rendering.figures import new_figure, pixels
-from bandit_envs.rendering.terminal import show_frame
+from bandit_envs.rendering.terminal import for_output, show_frame
 from bandit_envs.rendering.text import plot_text, printable
 
 MAX_STEPS = 2 * 10**7
@@ -30,21 +30,20 @@ MAX_STEPS = 2 * 10**7
 class _Showing:
     """One player's episode, which can be stepped and looked at."""
 
-    def __init__(self, env: gym.Env, player: Any, seed: int) -> None:
+    def __init__(self, env: gym.Env, player: Player, seed: int) -> None:
         self.length = int(Job(env, player, seed, 0, 1).run().steps[0])
         checks.integer("The episode's length", self.length, 1, MAX_STEPS)
-        self.env: Any = prepared_env(env, {}, shuffle=False)
-        problem: Any = problem_of(self.env)
+        env = prepared_env(env, {}, shuffle=False)
+        problem = problem_of(env)
         problem.keep_history()
-        if isinstance(player, Threshold):
-            problem.discard_line = tuple(player.keep_at.tolist())
-        is_model = isinstance(player, ModelPlayer)
-        self.player = ModelByHand(player, problem) if is_model else copy.deepcopy(player)
-        self.observation, self.steps = begin_episode(self.env, self.player, seed, 0), 0
+        profile_of(problem).mark_player(problem, player)
+        self.env: Any
+        self.env, self.stepper = player.stepper(env)
+        self.observation, self.steps = begin_episode(self.env, self.stepper, seed, 0), 0
 
     def state_at(self, step: int) -> Any:
         while self.steps < min(step, self.length):
-            self.observation = self.env.step(self.player.act(self.observation))[0]
+            self.observation = self.env.step(self.stepper.act(self.observation))[0]
             self.steps += 1
         return self.env.unwrapped.state()
 
@@ -55,15 +54,35 @@ def watch(
     seed: int | None = 0,
     *,
     gif: str | Path | None = None,
+    force: bool = False,
     reveal: bool = False,
     frames: int = 60,
     fps: float = 8,
     progress: bool | None = None,
     **settings: Any,
 ) -> None:
-    """Animate episode 0 of `seed` in the terminal, or save it as a `gif`, in at most `frames` frames.
+    """Animate agents, side by side, on one instance.
 
-    The hidden instance shows in the last frame, or throughout if `reveal`.
+    Parameters
+    ----------
+    env : env or str
+    agents : list or dict, optional
+        Up to six; by default, the first of the problem's line-up.
+    seed : int, default 0
+        They play its episode 0.
+    gif : path, optional
+        Save the animation here, instead of showing it in the terminal.
+    force : bool, default False
+        Whether `gif` may replace a file that this library did not draw.
+    reveal : bool, default False
+        Whether the hidden instance shows throughout, and not only in the last frame.
+    frames : int, default 60
+        At most this many; a long episode skips steps.
+    fps : float, default 8
+    progress : bool, optional
+        Whether to show a bar while a GIF is drawn; by default, in a terminal.
+    **settings
+        The problem's, with an id.
     """
     env, seed = prepared_env(env, settings, shuffle=False), seed_key(seed)
     frames, fps = (
@@ -74,8 +93,10 @@ def watch(
     if agents is None:
         players = dict(list(players.items())[:1])
     checks.integer("The number of agents to watch", len(players), 1, 6)
-    if gif is not None and Path(gif).suffix.lower() != ".gif":
-        raise InputError(f"{gif} must end in .gif.")
+    if gif is not None:
+        if Path(gif).suffix.lower() != ".gif":
+            raise InputError(f"{gif} must end in .gif.")
+        check_replaceable(Path(gif), force)
     showings = {label: _Showing(env, player, seed) for label, player in players.items()}
     length = max(showing.length for showing in showings.values())
     steps = sorted({math.ceil(length * frame / (frames - 1)) for frame in range(frames)})
@@ -95,7 +116,13 @@ def watch(
     durations = [max(1000 / fps, 20)] * (len(images) - 1) + [3000]
     with whole_file(Path(gif)) as file:
         images[0].save(
-            file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0
+            file,
+            "GIF",
+            save_all=True,
+            append_images=images[1:],
+            duration=durations,
+            loop=0,
+            comment=SIGNATURE,
         )
 
 
@@ -106,7 +133,7 @@ def _side_by_side(states: dict[str, Any], reveal: bool) -> str:
     from rich.text import Text
 
     panels = [
-        Panel(Text(state.text(reveal)), title=Text(printable(label)))
+        Panel(Text(for_output(state.text(reveal))), title=Text(for_output(printable(label))))
         for label, state in states.items()
     ]
     console = Console(width=None if sys.stdout.isatty() else 400)

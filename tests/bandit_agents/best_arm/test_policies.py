@@ -191,7 +191,7 @@ def test_the_posteriors_error_falls_at_the_optimal_rate(name):
         for step in range(1, 2 * pulls + 1):
             observation = env.step(agent.act(observation))[0]
             if step % pulls == 0:
-                evidence = env.state().evidence
+                evidence = env.state().seen
                 logs.append(
                     np.logaddexp.reduce(
                         log_best_probabilities(evidence.totals, evidence.counts)[:-1]
@@ -258,7 +258,7 @@ def test_the_pool_of_aziz_et_al_finds_a_top_arm():
     agent = make_agent("kl-lucb", env)
     for seed in range(5):
         info = run_episode(env, agent, seed)[2]
-        assert env.state().means.values[info["answer"]] >= 0.95 * 0.95 - 0.048
+        assert env.state().instance.values[info["answer"]] >= 0.95 * 0.95 - 0.048
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from bandit_agents import compare, make_agent, solve_reservoir
-from bandit_envs.core.priors import truncated_beta
+from bandit_envs.core.distributions import truncated_beta
 from tests.support import assert_cost, assert_keeps_delta, assert_rate, make, slow
 
 ENV = make("Reservoir")

@@ -68,11 +68,13 @@ def test_outcomes_follow_their_family(family, settings, law):
 def test_drawn_means_follow_the_prior_and_keep_the_gap(family):
     env = make("BestArm", n_arms=4000, family=family, min_gap=0, max_steps=9)
     env.reset(seed=0)
-    assert stats.kstest(env.state().means.values, oracle.posteriors(family, 0, 0).cdf).pvalue > 1e-4
+    assert (
+        stats.kstest(env.state().instance.values, oracle.posteriors(family, 0, 0).cdf).pvalue > 1e-4
+    )
     env = make("BestArm", family=family)
     for seed in range(200):
         env.reset(seed=seed)
-        assert np.diff(np.sort(env.state().means.values))[-1] >= 0.1
+        assert np.diff(np.sort(env.state().instance.values))[-1] >= 0.1
 
 
 def test_an_agent_may_name_any_arm_within_the_tolerance():

@@ -80,4 +80,4 @@ def test_the_truth_shows_only_when_asked_for_or_at_the_end():
     assert "best" in env.render()
     env = make("Reservoir", render_mode="ansi", reveal=True)
     env.reset(seed=0)
-    assert f"true mean {np.round(env.state().mean, 3)}" in env.render()
+    assert f"true mean {np.round(env.state().instance.mean, 3)}" in env.render()

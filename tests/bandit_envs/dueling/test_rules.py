@@ -98,7 +98,7 @@ def test_counts_stay_right_past_float32():
     env.reset(seed=0)
     for field in ("steps", "cost", "record.wins"):
         env.batch.field(field)[:] = 2**24
-    assert [env.step(1)[4] for _ in range(3)][-1]["cost"] == 2**24 + 3 == env.state().record.wins[0]
+    assert [env.step(1)[4] for _ in range(3)][-1]["cost"] == 2**24 + 3 == env.state().seen.wins[0]
 
 
 def test_every_kind_of_table_works_and_is_left_unchanged():
@@ -120,7 +120,7 @@ def test_every_kind_of_table_works_and_is_left_unchanged():
 
 def test_the_best_dueler_pays_for_a_wrong_answer_or_none():
     env = make("BestDueler", preferences=MATRIX, penalty=50)
-    assert env.problem.epsilon == pytest.approx(0.2)
+    assert env.known.epsilon == pytest.approx(0.2)
     for action, reward, answer in ((10, 0, 1), (9, -50, 0), (12, -50, -1)):
         env.reset(seed=0)
         assert env.step(1)[1] == -1

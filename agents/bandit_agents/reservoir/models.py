@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.learned.models import ModelPlayer, one_torch_thread
+from bandit_agents.learned.models import one_torch_thread
+from bandit_agents.players.models import ModelPlayer
 from bandit_envs.core.kernels import Batch, call
 from bandit_envs.drivers.unwrapping import problem_of, single_env
 from bandit_envs.errors import InputError
-from bandit_envs.reservoir.rules import NEW_ARM, STAY, Reservoir
+from bandit_envs.reservoir.known import NEW_ARM, STAY
+from bandit_envs.reservoir.rules import Reservoir
 
 _MOST_STATES = 5 * 10**6
 _NEGLIGIBLE = 1e-8
@@ -18,7 +20,16 @@ _NEGLIGIBLE = 1e-8
 def exact_plays(model: Any, env: Any) -> float:
     """A model's expected plays on either reservoir, to about eight digits, with no simulation.
 
-    It is NaN if the policy holds on to some arms for so long that they cannot all be followed.
+    Parameters
+    ----------
+    model : stable-baselines3 model
+        With no memory.
+    env : env or str
+
+    Returns
+    -------
+    float
+        NaN if the policy holds on to some arms for so long that they cannot all be followed.
     """
     env = single_env(env, {}, "exact_plays")
     problem = problem_of(env)
@@ -60,10 +71,8 @@ class _Arm:
 
     def _follow(self, first_action: int) -> tuple[float, float]:
         plays = accepted = 0.0
-        entering, self.states = (
-            np.ones(1),
-            0,
-        )  # the chance of playing on from each record of the row
+        entering = np.ones(1)  # the chance of playing on from each record of the row
+        self.states = 0
         for failures, needed in enumerate(self.problem.belief.accept_at.tolist()):
             if self.states + needed > _MOST_STATES:
                 break
@@ -122,7 +131,7 @@ def _observe(
     rows: np.ndarray,
 ) -> None:
     for row in range(len(rows)):
-        problem.successes, problem.failures = successes[row], failures
+        problem.seen.successes, problem.seen.failures = successes[row], failures
         problem.action, problem.outcome = action, outcomes[row]
         problem.observe(rows[row])
 

@@ -1,18 +1,21 @@
-"""Adds a freshly trained PPO to a comparison, as the command line does."""
+"""Adds a freshly trained PPO to the command's comparison."""
 
 import importlib.util
+import json
 import logging
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 
-from bandit_agents.evaluation.comparison import checked_episodes, describe_run, prepared_env
-from bandit_agents.evaluation.players import default_line_up, labelled_players
+from bandit_agents.evaluation.comparison import checked_episodes, prepared_env
+from bandit_agents.evaluation.description import describe_run
 from bandit_agents.evaluation.store import Store
 from bandit_agents.learned.models import load_model
-from bandit_agents.learned.training import train
-from bandit_agents.writing import whole_file
+from bandit_agents.learned.training import TrainingInterrupted, train
+from bandit_agents.players.adapters import labelled_players
+from bandit_agents.writing import to_json, whole_file
+from bandit_envs.core import checks
 from bandit_envs.core.problem import Problem
 from bandit_envs.core.random import seed_key
 from bandit_envs.drivers.unwrapping import problem_of
@@ -34,32 +37,49 @@ def line_up_with_learner(
     With `out`, the model is kept there, and is not trained again when the run resumes.
     """
     env = prepared_env(env, {})
-    problem, others = problem_of(env), [name for name in names if name.upper() != LABEL]
-    learns = len(others) < len(names)
-    if not names:
-        others, obstacle = default_line_up(problem), _obstacle(problem)
+    if names:
+        others = [name for name in names if name.upper() != LABEL]
+        players = labelled_players(others, env) if others else {}
+        learns = len(others) < len(names)
+    else:
+        players, obstacle = labelled_players(None, env), _obstacle(problem_of(env))
         learns = obstacle is None
         if obstacle:
             logging.getLogger("bandit_envs").warning("PPO is left out: %s.", obstacle)
-    players = labelled_players(others, env) if others else {}
     if not learns:
+        checks.absent("when no PPO is trained", **{"--train-steps": steps})
         return players
     run = describe_run(env, checked_episodes(env, episodes), seed_key(seed))
     if out is None:
-        return players | {LABEL: train(env, seed, steps=steps, progress=True)}
+        return players | {LABEL: _trained(env, seed, steps)}
     is_claimed = Store(out).check(run | {"agents": [*players, LABEL]}) is not None
-    purpose, path = {"run": run, "steps": steps}, out / "ppo.zip"
+    path = out / "ppo.zip"
     if path.exists():
         model = load_model(path)
-        if getattr(model, "trained_for", None) != purpose:
+        if not _was_trained_for(model, run, steps):
             raise InputError(f"{out} holds the model of a different run. Choose another folder.")
     else:
-        model = train(env, seed, steps=steps, progress=True)
-        model.trained_for = purpose
-        if not is_claimed:
+        model = _trained(env, seed, steps)
+        model.trained_for = {"run": run, "steps": steps}
+        if not is_claimed:  # otherwise the replay has yet to show that this model is the run's
             with whole_file(path) as file:
                 model.save(file)
     return players | {LABEL: model}
+
+
+def _trained(env: gym.Env, seed: int, steps: int | None) -> Any:
+    try:
+        return train(env, seed, steps=steps, progress=True)
+    except TrainingInterrupted as stop:
+        logging.getLogger("bandit_envs").warning("%s", stop)
+        raise
+
+
+def _was_trained_for(model: Any, run: dict[str, Any], steps: int | None) -> bool:
+    purpose, run = getattr(model, "trained_for", None), json.loads(to_json(run))
+    if purpose is None or purpose["steps"] != steps:
+        return False
+    return all(purpose["run"][name] == run[name] for name in ("id", "settings", "episodes", "seed"))
 
 
 def _obstacle(problem: Problem) -> str | None:

@@ -1,0 +1,145 @@
+"""The profiles of the two best-arm problems."""
+
+import dataclasses
+from collections.abc import Mapping
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bandit_agents.profile import Profile, arm_numbers
+from bandit_agents.reports.text import Lines, table
+from bandit_envs.best_arm import Complexity, complexity
+from bandit_envs.core import checks
+from bandit_envs.core.arms import Arms
+from bandit_envs.rendering.text import printable
+
+if TYPE_CHECKING:
+    from bandit_agents.learned.presets import Preset
+
+#: Solved when no means are given.
+RUSSO_MEANS = [0.1, 0.2, 0.3, 0.4, 0.5]
+
+
+class ArmProfile(Profile):
+    """What the best-arm problems share."""
+
+    def line_up(self, problem: Any) -> list[str]:
+        known, family = problem.known, problem.known.family
+        names = ["ttts", "eb-tci", "track-and-stop", "kl-lucb", "round-robin"]
+        if known.n_arms <= 100:
+            names.append("ttps")
+            if family.has_finite_mean:
+                names.append("ttvs")
+        if problem.budget:
+            names.append("thompson")
+        if not known.agent_stops:
+            names.append("random")
+        return names
+
+    def facts(self, problem: Any) -> dict[str, Any]:
+        facts, arms = super().facts(problem), problem.arms
+        ranks = [f"rank {rank + 1}" for rank in range(arms.count)]
+        facts["arms"] = list(arms.names) if arms.given else ranks
+        if hardness := _hardness(problem):
+            facts["optimal_shares"] = hardness.allocation.tolist()
+        return facts
+
+    def solve(self, settings: dict[str, Any]) -> dict[str, Any]:
+        settings = {"means": RUSSO_MEANS} | settings
+        names = settings.pop("arm_names", None)
+        checks.keywords("setting", complexity, settings)
+        hardness, means = complexity(**settings), settings["means"]
+        arms = Arms(None, means, names, None, default=0, limit=len(hardness.allocation))
+        return {"arms": arms.names, "means": list(means), **dataclasses.asdict(hardness)}
+
+    def show_solution(self, solution: dict[str, Any], top: int) -> Lines:
+        beta, n_arms = solution["beta"], len(solution["arms"])
+        shown = sorted(np.argsort(-np.array(solution["means"]), kind="stable")[:top])
+        yield from table(
+            {
+                "arm": [printable(solution["arms"][arm], 40) for arm in shown],
+                "mean": [f"{solution['means'][arm]:.6g}" for arm in shown],
+                "optimal share": [f"{solution['allocation'][arm]:.5f}" for arm in shown],
+                f"at beta={beta:g}": [f"{solution['allocation_beta'][arm]:.5f}" for arm in shown],
+            }
+        )
+        if len(shown) < n_arms:
+            yield f"\nShowing the best {len(shown):,} of {n_arms:,} arms; --json has them all."
+        yield f"\nGamma*: {solution['gamma']:.6g}"
+        yield f"Gamma*_beta at beta={beta:g}: {solution['gamma_beta']:.6g}"
+        yield f"With equal shares: {solution['gamma_uniform']:.6g}"
+        yield f"Lower bound on expected pulls: {solution['lower_bound']:,.1f}"
+
+    def read_instance(
+        self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
+    ) -> dict[str, Any]:
+        from bandit_agents.data.means import read_means
+
+        return {"means": read_means(path, columns, encoding)}
+
+    def instructions(self, problem: Any) -> str:
+        pulling = f"Type an arm to pull, 0 to {problem.known.n_arms - 1}."
+        return f"{pulling} To answer, type: name 0." if problem.known.agent_stops else pulling
+
+    def read_move(self, problem: Any, typed: str) -> int | None:
+        numbers = arm_numbers(problem)
+        if not typed.startswith("name "):
+            return numbers.get(typed)
+        answer = numbers.get(typed.removeprefix("name ").strip())
+        return None if answer is None else problem.known.n_arms + answer
+
+
+class BestArmProfile(ArmProfile):
+    """Its error is at most delta on every instance, so the lower bound on pulls applies."""
+
+    def preset(self, problem: Any) -> "Preset":
+        from bandit_agents.learned.policies import SortedArmsPolicy
+        from bandit_agents.learned.presets import Preset
+
+        return Preset(
+            steps=5_000_000,
+            scale=20 / problem.typical_steps,
+            gamma=0.97,
+            gae_lambda=0.8,
+            potential=("progress", problem.typical_steps),
+            policy=SortedArmsPolicy,
+            policy_options={"sort_by": "lead", "width": 64, "always_sample": True},
+        )
+
+    def facts(self, problem: Any) -> dict[str, Any]:
+        facts = super().facts(problem)
+        if hardness := _hardness(problem):
+            facts["lower_bound"] = hardness.lower_bound
+        return facts
+
+
+class BayesianProfile(ArmProfile):
+    """Under a budget, its delta is only an aim: a guess at the budget promises nothing."""
+
+    def preset(self, problem: Any) -> "Preset":
+        from bandit_agents.learned.presets import Preset
+
+        return Preset(
+            steps=4_000_000,
+            scale=5 / problem.typical_steps,
+            gamma=1.0,
+            gae_lambda=0.8,
+            potential=("p_best", problem.typical_steps),
+            policy_options={"always_sample": True},
+            ppo={"n_epochs": 4},
+        )
+
+    def facts(self, problem: Any) -> dict[str, Any]:
+        facts = super().facts(problem)
+        if problem.budget:
+            facts["aim"] = facts.pop("delta")
+        return facts
+
+
+def _hardness(problem: Any) -> Complexity | None:
+    """Of given means with one best arm, which must be named exactly."""
+    means, settings = problem.instance.given, problem.known.settings
+    if not problem.arms.given or (means == means.max()).sum() > 1 or problem.tolerance:
+        return None
+    return complexity(means, settings["family"], problem.delta, sigma=settings["sigma"])

@@ -1,0 +1,69 @@
+"""The profiles of the problems of dueling with little regret."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from bandit_agents.profile import Profile, arm_numbers
+
+if TYPE_CHECKING:
+    from bandit_agents.learned.presets import Preset
+
+
+class DuelProfile(Profile):
+    """For any problem whose `known` is a `KnownDuels`, and that has no data reader."""
+
+    def line_up(self, problem: Any) -> list[str]:
+        regret, n_arms = problem.known.regret, problem.known.n_arms
+        if regret == "weak":
+            sampling = ["bt-thompson"] if n_arms <= 30 else []
+            return ["btw", "mbtw", "ws-w", *sampling, "random"]
+        if regret == "top_two":
+            return ["bt-thompson", "mbtw", "ws-w", "random"]
+        tuned = ["ws-s"] if problem.known.horizon else []
+        sampling = ["bt-thompson", "dts", "dts+"] if n_arms <= 100 else []
+        return [*tuned, *sampling, "rucb", "rcs", "rmed1", "random"]
+
+    def preset(self, problem: Any) -> "Preset":
+        from bandit_agents.learned.presets import Preset
+
+        typical, options = problem.typical_steps, {"always_sample": True}
+        if problem.delay_reward:
+            steps, scale, gamma, gae_lambda = 10_000_000, 5 / typical, 1.0, 0.98
+        elif problem.known.regret == "weak":
+            steps, scale, gamma, gae_lambda = 8_000_000, 0.1, 0.97, 0.6
+        else:
+            steps, scale, gamma, gae_lambda = 10_000_000, 6 / typical, 1.0, 0.9
+        return Preset(steps, scale, gamma, gae_lambda, policy_options=options)
+
+    def instructions(self, problem: Any) -> str:
+        return f"Type two arms to duel, as in: 0 {problem.known.n_arms - 1}."
+
+    def read_move(self, problem: Any, typed: str) -> int | None:
+        numbers = arm_numbers(problem)
+        pair = [part.strip() for part in typed.split("," if "," in typed else None)]
+        if len(pair) != 2 or not set(pair) <= numbers.keys():
+            return None
+        return numbers[pair[0]] * problem.known.n_arms + numbers[pair[1]]
+
+
+class CondorcetProfile(DuelProfile):
+    """Reads a file as a preference matrix."""
+
+    def read_instance(
+        self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
+    ) -> dict[str, Any]:
+        from bandit_agents.bradley_terry.instances import as_preferences, read_duels
+
+        return {"preferences": as_preferences(read_duels(path, columns, encoding))}
+
+
+class BradleyTerryProfile(DuelProfile):
+    """Reads a file as strengths."""
+
+    def read_instance(
+        self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
+    ) -> dict[str, Any]:
+        from bandit_agents.bradley_terry.instances import as_strengths, read_duels
+
+        return {"strengths": as_strengths(read_duels(path, columns, encoding))}

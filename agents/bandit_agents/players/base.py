@@ -1,0 +1,55 @@
+"""The one kind of player that comparisons and pictures deal with."""
+
+from typing import Any, Protocol
+
+import gymnasium as gym
+import numpy as np
+
+from bandit_agents.agent import Agent
+from bandit_envs.core.random import derived_seed
+
+
+class Stepper(Protocol):
+    """A player's own copy, which plays one env a step at a time."""
+
+    def begin(self, seed: int, episode: int) -> None:
+        """Prepare for the episode that `compare` gives this number."""
+
+    def act(self, observation: np.ndarray) -> Any:
+        """The action for an observation."""
+
+
+class Player:
+    """Every player can be stepped. Some also offer a faster way to the same numbers.
+
+    Attributes
+    ----------
+    name : str
+        Its label, unless the user gives one.
+    options : dict
+        What it was made with, for tables and stored runs.
+    """
+
+    #: The agent, if the compiled loop can play it.
+    kernel: Agent | None = None
+
+    def __init__(self, name: str, options: dict[str, Any]) -> None:
+        self.name, self.options = name, options
+
+    def check(self, env: gym.Env, label: str) -> None:
+        """Refuse an env that it cannot play honestly."""
+
+    def stepper(self, env: gym.Env) -> tuple[gym.Env, Stepper]:
+        """Copies of the env and of the player, to step by hand."""
+        raise NotImplementedError
+
+    def digest(self) -> str | None:
+        """The same for the same weights; None if it has none."""
+        return None
+
+
+def begin_episode(env: gym.Env, stepper: Stepper, seed: int, episode: int) -> np.ndarray:
+    """Reset an env and a player to the episode that `compare` gives this number."""
+    stepper.begin(seed, episode)
+    env.unwrapped.pin(seed, episode)  # type: ignore[attr-defined]
+    return env.reset(seed=derived_seed(seed, episode, "wrappers"))[0]

@@ -1,0 +1,135 @@
+"""Comparisons and sweeps as text. A report is plain data, which `--json` prints as it is."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from bandit_agents.reports.text import Lines, number, span, table
+from bandit_envs.rendering.text import printable
+
+if TYPE_CHECKING:
+    from bandit_agents.reports.results import Results
+
+Row = Mapping[str, Any]
+
+
+def comparison_report(results: "Results") -> dict[str, Any]:
+    """The summary, with each agent's difference from the first."""
+    summary = results.summary
+    return {
+        **{key: results.run[key] for key in ("id", "settings", "episodes", "seed", "facts")},
+        "title": results.title,
+        "summary": summary.reset_index().to_dict("records"),
+        "differences": results.differences(summary.index[0]).reset_index().to_dict("records"),
+    }
+
+
+def comparison_lines(report: Row) -> Lines:
+    """A `comparison_report` as a titled table with its notes."""
+    facts, rows = report["facts"], report["summary"]
+    has_exact = any(math.isfinite(row["exact"]) for row in rows)
+    if has_exact:
+        rows = _by_exact_cost(rows)
+    columns = _cost_columns(rows, facts["cost_name"])
+    if has_exact:
+        columns["exact"] = [number(row["exact"], 4) for row in rows]
+    if "optimum" in facts:
+        gaps = [100 * row["gap"] / facts["optimum"] for row in rows]
+        columns["gap to optimum"] = [number(gap, 2, "%") for gap in gaps]
+    if not has_exact:
+        if facts["has_answer"]:
+            columns |= _answer_columns(rows)
+        behind = {row["agent"]: row for row in report["differences"]}
+        columns["less the first (95%)"] = [_difference(behind.get(row["agent"])) for row in rows]
+    yield f"{report['title']}\n"
+    yield from table(columns, left=2 if "options" in columns else 1)
+    notes = [*_fact_notes(facts), *_row_notes(rows)]
+    if facts["has_answer"] and "delta" not in facts:
+        aim = facts.get("aim", 0)
+        notes.append(
+            f"Agents that err more than {100 * aim:g}% rank by accuracy, after the others."
+        )
+    if notes:
+        yield ""
+        yield from notes
+
+
+def sweep_lines(report: Row) -> Lines:
+    """A sweep's rows as a titled table with its notes."""
+    rows = report["summary"]
+    columns = {name: [printable(row[name], 30) for row in rows] for name in report["grid"]}
+    columns |= _cost_columns(rows, "cost")
+    if any(math.isfinite(row["accuracy"]) for row in rows):
+        columns["accuracy"] = [number(row["accuracy"], 4) for row in rows]
+    yield f"{report['title']}\n"
+    yield from table(columns, left=len(report["grid"]) + (2 if "options" in columns else 1))
+    yield from _row_notes(rows)
+
+
+def _by_exact_cost(rows: Sequence[Row]) -> list[Row]:
+    """An exact value outranks its noisy estimate."""
+
+    def rank(row: Row) -> tuple[bool, bool, float]:
+        cost = row["exact"] if math.isfinite(row["exact"]) else row["mean_cost"]
+        return row["exceeds_delta"], row["is_lower_bound"], cost
+
+    return sorted(rows, key=rank)
+
+
+def _cost_columns(rows: Sequence[Row], cost_name: str) -> dict[str, list[str]]:
+    agents, means, intervals = [], [], []
+    for row in rows:
+        agent, mean, interval = (
+            printable(row["agent"], 40),
+            number(row["mean_cost"]),
+            span(row["interval"]),
+        )
+        agents.append(f"{agent} !" if row["exceeds_delta"] else agent)
+        means.append(f">= {mean}" if row["is_lower_bound"] else mean)
+        intervals.append(f"{interval} ?" if row["too_few_episodes"] else interval)
+    columns = {"agent": agents}
+    if any(row["options"] for row in rows):
+        columns["options"] = [row["options"] for row in rows]
+    columns |= {f"mean {cost_name}": means, "95% interval": intervals}
+    if any(row["truncated"] for row in rows):
+        columns["cut off"] = [number(100 * row["truncated"], 2, "%") for row in rows]
+    return columns
+
+
+def _answer_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
+    columns = {
+        "median / 90% / 99%": [
+            f"{row['median']:,.0f} / {row['q90']:,.0f} / {row['q99']:,.0f}" for row in rows
+        ],
+        "accuracy (95%)": [
+            f"{row['accuracy']:.4f} ({span(row['accuracy_interval'], 4)})" for row in rows
+        ],
+    }
+    if any(row["mean_penalty"] > 0 for row in rows):
+        columns["penalty"] = [number(row["mean_penalty"]) for row in rows]
+    return columns
+
+
+def _difference(row: Row | None) -> str:
+    if row is None:
+        return ""
+    return f"{row['difference']:+,.2f} ({span(row['interval'])})"
+
+
+def _fact_notes(facts: Row) -> Lines:
+    unit = facts["cost_name"]
+    if "optimum" in facts:
+        yield f"Optimum: {facts['optimum']:.6f} {unit}. Gaps use the exact value where there is one."
+    elif "optimum_bounds" in facts:
+        yield f"The optimum is not known exactly: it lies in {span(facts['optimum_bounds'])}."
+    if "lower_bound" in facts:
+        yield f"Lower bound for any rule that errs at most delta: {facts['lower_bound']:,.1f} {unit}."
+
+
+def _row_notes(rows: Sequence[Row]) -> Lines:
+    if any(row["too_few_episodes"] for row in rows):
+        yield "? Too few episodes to support an interval for these costs. Play more."
+    if any(row["is_lower_bound"] for row in rows):
+        yield ">= Some episodes were cut off, so the mean is only a lower bound."
+    if any(row["exceeds_delta"] for row in rows):
+        yield "! Its error rate is clearly above delta, so it is ranked last."

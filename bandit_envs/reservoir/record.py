@@ -1,0 +1,44 @@
+"""What has been seen of the present arm, and the test that accepts it."""
+
+import numpy as np
+
+from bandit_envs.core.kernels import Kernel, outlined
+from bandit_envs.reservoir.belief import Belief
+
+
+class Record(Kernel):
+    """The present arm's number, successes and failures."""
+
+    def __init__(self, belief: Belief) -> None:
+        self.arm = self.successes = self.failures = 0
+        # The successes that acceptance takes. They only grow with the failures, so they are
+        # brought up to date only when the successes catch up with them.
+        self.needed = 0
+        self.first_needed = int(belief.accept_at[0])
+        self.path = np.zeros(0, np.int64)  # for pictures: the successes at each failure
+
+    def clear(self) -> None:
+        self.arm = -1
+
+    def next_arm(self) -> None:
+        self.arm += 1
+        self.successes = self.failures = 0
+        self.needed = self.first_needed
+
+    def add_failures(self, count: int) -> None:
+        if self.failures < len(self.path):
+            self.path[self.failures] = self.successes
+        self.failures += count
+
+    def accepts(self, belief: Belief) -> bool:
+        """Whether the arm is accepted. If so, successes past that point are taken back."""
+        return self.successes >= self.needed and self._has_enough(belief)
+
+    @outlined
+    def _has_enough(self, belief: Belief) -> bool:
+        if self.failures < len(belief.accept_at):
+            self.needed = belief.accept_at[self.failures]
+        else:
+            self.needed = belief.successes_needed(self.failures, self.needed)
+        self.successes = min(self.successes, self.needed)
+        return self.successes == self.needed
