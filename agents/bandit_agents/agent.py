@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bandit_envs.core import checks
-from bandit_envs.core.kernels import Batch, Kernel, helper, nth
+from bandit_envs.core.kernels import Batch, Kernel, Residence, helper, nth, reserve_names
 from bandit_envs.core.known import Known
 from bandit_envs.core.problem import problem_class
 from bandit_envs.core.random import AGENT, Stream, seed_key
@@ -16,13 +16,33 @@ from bandit_envs.drivers.unwrapping import as_env, observation_changer, problem_
 from bandit_envs.errors import InputError
 from bandit_envs.registry import PROBLEMS, short_name
 
-_FOREIGN = -1
+_FOREIGN = -(2**62)  # in place of an action, for an observation that the env cannot have given
 
 
+class _Bookkeeping(Kernel):
+    """Which episode an agent plays, and how it reads observations.
+
+    These are kept apart from the agent, so that a subclass is free to use their names.
+    """
+
+    def __init__(self, known: Known, seed: int) -> None:
+        self.seed, self.episode, self.started = seed, -1, False
+        self.last_step, self.n_actions = known.last_step, known.n_actions
+        self.least_outcome, self.most_outcome = np.array(known.outcomes, FLOAT32).tolist()
+
+    def is_foreign(self, observation: np.ndarray) -> bool:
+        code = observation[len(observation) - 2] / self.last_step.action_unit
+        outcome = observation[len(observation) - 1]
+        is_action = 0 <= code <= self.n_actions and code == np.floor(code)
+        return not (is_action and self.least_outcome <= outcome <= self.most_outcome)
+
+
+@reserve_names(leaving="start choose learn reset act predict ask tell needs relies_on problems")
 class Agent(Kernel):
     """A policy whose `start`, `choose` and `learn` compile, and serve every way of running it.
 
-    Run it with `act` or `predict` on observations, or with `ask` and `tell` on outcomes.
+    Run it with `act` or `predict` on observations, or with `ask` and `tell` on outcomes. Its
+    attributes show the state of the episode that `act` or `ask` is playing, and may be assigned.
 
     Parameters
     ----------
@@ -30,6 +50,14 @@ class Agent(Kernel):
         What it is made for. It keeps only what a player may know, so a `Known` will do, with no
         env behind it.
     seed : int, optional
+        Keys its random numbers.
+
+    Attributes
+    ----------
+    stream : Stream
+        The source of all its random numbers.
+    n_actions : int
+        Actions are 0 to `n_actions - 1`.
     """
 
     #: The kind of `known` that a problem must offer, for this agent to play it.
@@ -42,15 +70,14 @@ class Agent(Kernel):
         env = as_env(env)
         self._made_for = known = self.known_in(env)
         self.stream = Stream()
-        self.seed, self.episode, self.started = seed_key(seed), -1, False
-        self.last_step, self.n_actions = known.last_step, known.n_actions
+        self._bookkeeping = _Bookkeeping(known, seed_key(seed))
+        self.n_actions = known.n_actions
         # Only an observation's last two places are read. With no env, any size is taken.
-        self.observation_size = 0 if env is known else problem_of(env).features.size
-        self.least_outcome, self.most_outcome = np.array(known.outcomes, FLOAT32).tolist()
-        self._memory: Batch[Agent] | None = None
-        self._act: Callable[[np.ndarray], int] | None = None
-        self._batch_memory: Batch[Agent] | None = None
-        self._batches: tuple[int, int] = self.seed, 0  # their seed, and how many there have been
+        self._observation_size = 0 if env is known else problem_of(env).features.size
+        self._residence: Residence[Agent] | None = None
+        self._bound: dict[Callable[..., Any], Callable[..., Any]] = {}
+        self._bound_act: Callable[[np.ndarray], int] | None = None
+        self._crowd = _Crowd(self._bookkeeping.seed)
 
     @classmethod
     def known_in(cls, env: Any) -> Any:
@@ -83,8 +110,8 @@ class Agent(Kernel):
         """Refuse an env that breaks what the agent assumed when it was made."""
         conflicts = self.known_in(env).conflicts(self._made_for, self.relies_on)
         size = problem_of(env).features.size
-        if self.observation_size not in (0, size):
-            conflicts.append(f"observations of {self.observation_size} numbers, not {size}")
+        if self._observation_size not in (0, size):
+            conflicts.append(f"observations of {self._observation_size} numbers, not {size}")
         if conflicts:
             raise InputError(
                 f"The agent {label} was made for {'; '.join(conflicts)}. Make it for this env, "
@@ -103,52 +130,75 @@ class Agent(Kernel):
     def learn(self, action: int, outcome: float) -> None:
         """Take in a step's result. The action need not be the one that was chosen."""
 
-    def begin(self) -> None:
-        """Begin the next episode of `self.seed`."""
-        self.episode += 1
-        self.stream.open(self.seed, self.episode, AGENT)
-        self.started = True
-        self.start()
-
     # The rest stays in Python.
 
     def reset(self, seed: int | None = None) -> None:
-        """Prepare for the next episode; with a seed, for that seed's episode 0."""
+        """Prepare for the next episode.
+
+        Parameters
+        ----------
+        seed : int, optional
+            With one, the next episode is that seed's episode 0.
+        """
         if seed is not None:
-            self.pin(seed_key(seed), 0)
-            self._batch_memory, self._batches = None, (seed_key(seed), 0)
-        elif self._memory is not None:
-            self._memory.bind(_forget)()
+            self._run(_pin, seed_key(seed), 0)
+            self._crowd.restart(seed_key(seed))
+        else:
+            self._run(_forget)
 
     def pin(self, seed: int, episode: int) -> None:
-        """Play the next episode with the random numbers that `compare` gives it."""
-        self.memory().bind(_pin, 0, 0)(seed, episode)
+        """Play the next episode with the random numbers that `compare` gives it.
+
+        Parameters
+        ----------
+        seed, episode : int
+            The comparison's seed, and the episode's number in it.
+        """
+        self._run(_pin, int(seed), int(episode))
 
     def ask(self) -> int:
         """The next action, for driving the agent with no env. `tell` it the outcome."""
-        return self.memory().bind(_ask)()
+        return self._run(_ask)
 
     def tell(self, action: int, outcome: float) -> None:
-        """Take in the outcome of an action from `ask`. `reset` ends the episode."""
-        action = checks.integer("The action", action, 0, self.n_actions - 1)
+        """Take in the result of a step. `reset` ends the episode.
+
+        Parameters
+        ----------
+        action : int
+            The action that was played, usually from `ask`.
+        outcome : float
+            What it gave, such as 1 if a duel's first arm won.
+        """
+        known = self._made_for
+        action = checks.integer("The action", action, 0, known.n_actions - 1)
         outcome = float(outcome) if isinstance(outcome, bool | np.bool_) else outcome
-        unit = self.last_step.outcome_unit
-        least, most = self.least_outcome / unit, self.most_outcome / unit
-        outcome = checks.number("The outcome", outcome, least, most, "[]")
-        self.memory().bind(_tell, 0, 0.0)(action, outcome)
+        books, unit = self._bookkeeping, known.last_step.outcome_unit
+        least, most = books.least_outcome / unit, books.most_outcome / unit
+        self._run(_tell, action, checks.number("The outcome", outcome, least, most, "[]"))
 
     def act(self, observation: np.ndarray) -> int:
-        """The action for an observation. Call it once for each, in order."""
-        if self._act is None:
-            self._act = self.memory().bind(_act, np.empty(0, FLOAT32))
+        """Choose an action. Call this once for each observation, in order.
+
+        Parameters
+        ----------
+        observation : numpy.ndarray
+            As the env gave it.
+
+        Returns
+        -------
+        int
+        """
+        if self._bound_act is None:
+            self._bound_act = self._memory().bind(_act, np.empty(0, FLOAT32))
         if not (
             type(observation) is np.ndarray
             and observation.dtype is FLOAT32
             and observation.strides == (4,)
-            and len(observation) == self.observation_size
+            and len(observation) == self._observation_size > 0
         ):
             observation = self._checked(observation, 1)
-        action = self._act(observation)
+        action = self._bound_act(observation)
         if action == _FOREIGN:
             raise self._foreign()
         return action
@@ -160,10 +210,23 @@ class Agent(Kernel):
         episode_start: np.ndarray | None = None,
         deterministic: bool = False,
     ) -> tuple[np.ndarray, Any]:
-        """As stable-baselines3's, for one observation or a batch of them.
+        """Choose actions as a stable-baselines3 model does, for one env or many.
 
-        Observations show where episodes start. `deterministic` is ignored, since a policy that
-        samples would be another policy without it.
+        Parameters
+        ----------
+        observation : array_like
+            One observation, or a row for each env.
+        state : optional
+            What the last call for these envs returned.
+        episode_start : numpy.ndarray, optional
+            Ignored, since observations show where episodes start.
+        deterministic : bool, default False
+            Ignored, since a policy that samples would be another policy without it.
+
+        Returns
+        -------
+        actions : numpy.ndarray
+        state : object
         """
         single = np.ndim(observation) == 1
         observations = self._checked(observation, 1 if single else 2)
@@ -172,41 +235,34 @@ class Agent(Kernel):
             return action if single else action[None], None
         if type(self).act is not Agent.act:
             return self._predict_by_act(observations, state)
-        memory = self._batch_memory if state is None else state
-        count = len(observations)
-        if (
-            memory is None
-            or memory.count != count
-            or (state is None and not observations[:, -2].any())
-        ):
-            memory = self._batch_memory = Batch[Agent](self, count)
-            memory.field("seed")[:], memory.field("episode")[:] = self._new_episodes(count)
-        actions = np.empty(count, np.int64)
-        if memory.bind(_act_all, observations, actions)(observations, actions) == _FOREIGN:
+        crowd, actions = self._crowd, np.empty(len(observations), np.int64)
+        crowd.prepare(self, observations, state)
+        if crowd.act(observations, actions) == _FOREIGN:
             raise self._foreign()
-        return actions, memory
+        return actions, crowd.copies
 
-    def memory(self) -> "Batch[Agent]":
-        """What `act` works on. Its `snapshot()` shows the agent's present state."""
-        if self._memory is None:
-            self._memory = Batch(self)
-        return self._memory
+    def _memory(self) -> "Residence[Agent]":
+        """What the compiled methods work on, and where the attributes live from then on."""
+        if self._residence is None:
+            self._residence = Residence(self, on_end=self._leave_memory)
+        return self._residence
 
-    def _new_episodes(self, count: int) -> tuple[int, np.ndarray]:
-        """A seed, and far-apart episode numbers that no earlier batch has had."""
-        seed, used = self._batches
-        self._batches = seed, used + count
-        return seed, ((used + np.arange(count)) % 2**30 << 32) - 1
+    def _leave_memory(self) -> None:
+        vars(self).update(_residence=None, _bound={}, _bound_act=None)
+
+    def _run(self, function: Callable[..., Any], *args: Any) -> Any:
+        if function not in self._bound:
+            self._bound[function] = self._memory().bind(function, *args)
+        return self._bound[function](*args)
 
     def _predict_by_act(self, observations: np.ndarray, twins: Any) -> tuple[np.ndarray, Any]:
         if twins is None:
-            seed, episodes = self._new_episodes(len(observations))
+            episodes = self._crowd.new_episodes(len(observations))
             twins = [copy.deepcopy(self) for _ in observations]
             for twin, episode in zip(twins, episodes.tolist(), strict=True):
-                twin.pin(seed, episode + 1)
-        return np.array(
-            [twin.act(row) for twin, row in zip(twins, observations, strict=True)]
-        ), twins
+                twin.pin(self._crowd.seed, episode)
+        actions = [twin.act(row) for twin, row in zip(twins, observations, strict=True)]
+        return np.array(actions), twins
 
     def _checked(self, observation: Any, ndim: int) -> np.ndarray:
         try:
@@ -216,10 +272,10 @@ class Agent(Kernel):
                 f"An observation is an array of numbers, not {observation!r}."
             ) from None
         if array.ndim != ndim or array.shape[-1] != (
-            self.observation_size or max(array.shape[-1], 2)
+            self._observation_size or max(array.shape[-1], 2)
         ):
             raise InputError(
-                f"{type(self).__name__} was made for observations of {self.observation_size} "
+                f"{type(self).__name__} was made for observations of {self._observation_size} "
                 f"numbers, but got shape {array.shape}."
             )
         return array
@@ -231,44 +287,99 @@ class Agent(Kernel):
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_act": None}
+        unbound: dict[str, Any] = {"_residence": None, "_bound": {}, "_bound_act": None}
+        return super().__getstate__() | unbound | {"_crowd": copy.copy(self._crowd)}
+
+
+class _Crowd:
+    """The copies of an agent with which `predict` plays many envs at once."""
+
+    def __init__(self, seed: int) -> None:
+        self.restart(seed)
+
+    def restart(self, seed: int) -> None:
+        self.seed, self.episodes_used = seed, 0
+        self.copies: Batch[Agent] | None = None
+        self.act: Any = None
+
+    def new_episodes(self, count: int) -> np.ndarray:
+        """Far-apart episode numbers that no earlier copies have had."""
+        numbers = self.episodes_used + np.arange(count, dtype=np.int64)
+        self.episodes_used += count
+        return numbers % 2**30 << 32
+
+    def prepare(self, agent: Agent, observations: np.ndarray, state: Any) -> None:
+        """Make `copies` and `act` those that go on from `state`, or from the last call."""
+        copies, count = self.copies if state is None else state, len(observations)
+        if (
+            copies is None
+            or copies.count != count
+            or (state is None and not observations[:, -2].any())
+        ):
+            copies = Batch(agent, count)
+            copies.field("_bookkeeping.seed")[:] = self.seed
+            copies.field("_bookkeeping.episode")[:] = self.new_episodes(count) - 1
+            copies.field("_bookkeeping.started")[:] = False
+        elif copies.is_outgrown:
+            copies = copies.renewed()
+        if copies is not self.copies or self.act is None:
+            self.copies = copies
+            self.act = copies.bind(_act_all, observations, np.empty(0, np.int64))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"act": None}
+
+
+@helper
+def begin_agent(agent: Agent, seed: int, episode: int) -> None:
+    """Start an agent on an episode, from compiled code.
+
+    Parameters
+    ----------
+    agent : Agent
+    seed, episode : int
+        What its random numbers are keyed by.
+    """
+    books = agent._bookkeeping
+    books.seed, books.episode, books.started = seed, episode, True
+    agent.stream.open(seed, episode, AGENT)
+    agent.start()
+
+
+@helper
+def _begin_next(agent: Agent) -> None:
+    begin_agent(agent, agent._bookkeeping.seed, agent._bookkeeping.episode + 1)
 
 
 def _forget(agent: Agent) -> None:
-    agent.started = False
+    agent._bookkeeping.started = False
 
 
 def _pin(agent: Agent, seed: int, episode: int) -> None:
-    agent.seed, agent.episode, agent.started = seed, episode - 1, False
+    books = agent._bookkeeping
+    books.seed, books.episode, books.started = seed, episode - 1, False
 
 
 def _ask(agent: Agent) -> int:
-    if not agent.started:
-        agent.begin()
+    if not agent._bookkeeping.started:
+        _begin_next(agent)
     return agent.choose()
 
 
 def _tell(agent: Agent, action: int, outcome: float) -> None:
-    if not agent.started:
-        agent.begin()
+    if not agent._bookkeeping.started:
+        _begin_next(agent)
     agent.learn(action, outcome)
 
 
 @helper
-def _is_foreign(agent: Agent, observation: np.ndarray) -> bool:
-    code = observation[len(observation) - 2] / agent.last_step.action_unit
-    outcome = observation[len(observation) - 1]
-    known = 0 <= code <= agent.n_actions and code == np.floor(code)
-    return not (known and agent.least_outcome <= outcome <= agent.most_outcome)
-
-
-@helper
 def _act(agent: Agent, observation: np.ndarray) -> int:
-    if _is_foreign(agent, observation):
+    books = agent._bookkeeping
+    if books.is_foreign(observation):
         return _FOREIGN
-    action, outcome = agent.last_step.read(observation)
-    if action < 0 or not agent.started:
-        agent.begin()
+    action, outcome = books.last_step.read(observation)
+    if action < 0 or not books.started:
+        _begin_next(agent)
     if action >= 0:
         agent.learn(action, outcome)
     return agent.choose()
@@ -276,7 +387,7 @@ def _act(agent: Agent, observation: np.ndarray) -> int:
 
 def _act_all(first: Agent, observations: np.ndarray, actions: np.ndarray) -> int:
     for lane in range(len(actions)):
-        if _is_foreign(first, observations[lane]):
+        if first._bookkeeping.is_foreign(observations[lane]):
             return _FOREIGN
     for lane in range(len(actions)):
         actions[lane] = _act(nth(first, lane), observations[lane])

@@ -11,7 +11,7 @@ from gymnasium.envs.registration import load_env_creator
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
 from bandit_envs.core.features import UNIT, Bounds, Features
-from bandit_envs.core.kernels import Kernel
+from bandit_envs.core.kernels import Kernel, reserve_names
 from bandit_envs.core.known import Known
 from bandit_envs.core.random import INSTANCE, OUTCOMES, Stream
 from bandit_envs.errors import InputError
@@ -23,6 +23,11 @@ NOBODY = -1
 NO_LIMIT = checks.MAX_STEPS + 1
 
 
+@reserve_names(
+    leaving="start play describe reward add_shares keep_history text draw interface for_comparison "
+    "horizon outcome terminated truncated correct max_steps typical_steps cost_name "
+    "cost_is_public result has_answer arms delta penalty delay_reward"
+)
 class Problem(Kernel):
     """The base of every problem. A subclass writes `start`, `play` and `describe`, which compile.
 

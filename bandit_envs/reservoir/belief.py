@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from bandit_envs.core import checks
-from bandit_envs.core.kernels import Batch, Kernel, call, outlined, shared, vectorised
+from bandit_envs.core.kernels import IN_PYTHON, Batch, Kernel, call, outlined, shared, vectorised
 from bandit_envs.core.priors import as_distribution, parameters, spelling
 from bandit_envs.core.special import log_beta_tails, simd_exp
 from bandit_envs.errors import InputError
@@ -59,6 +59,11 @@ class Belief(Kernel):
     def weigh(self, successes: int, failures: int) -> tuple[float, float]:
         """The posterior chances that the next play fails, and that the arm is not good."""
         means, prior, up, down = self.means, self.log_weights, self.log_success, self.log_failure
+        if IN_PYTHON:  # the loops would take minutes over the tables that every env needs
+            logs = prior + successes * up + failures * down
+            weights = np.exp(np.maximum(logs - logs.max(), -700))
+            weights /= weights.sum()
+            return weights @ (1 - means), weights @ (means < self.target)
         peak = -1e300
         for i in range(len(means)):
             peak = max(peak, prior[i] + successes * up[i] + failures * down[i])

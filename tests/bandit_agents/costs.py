@@ -7,18 +7,19 @@ import warnings
 import gymnasium as gym
 import numpy as np
 
-from bandit_agents import AGENTS, compare, make_agent
+from bandit_agents import compare, make_agent
+from bandit_agents.catalog import AGENTS
 from bandit_envs import InputError, full_id, make_sb3_vec_env
 from tests.support import FAMILIES, RUSSO, make, run_episode
 
 ARMS = {"n_arms": 3, "delta": 0.2, "max_steps": 40}
 QUICK = [
-    ("Reservoir", {"alpha": 0.2, "prior": "beta(2, 3)", "max_steps": 300}, ["threshold"]),
+    ("Reservoir", {"alpha": 0.4, "beta": 0.2, "prior": "beta(3, 2)"}, ["threshold"]),
     ("CondorcetDuel", {"horizon": 40}, ["ws-w"]),
 ]
 FULL = [
     *[(name, {"alpha": 0.2, "max_steps": 300}, None) for name in ("Reservoir", "ReservoirStreak")],
-    ("Reservoir", {"alpha": 0.2, "prior": "triang(0.8)", "max_steps": 100}, ["random"]),
+    ("Reservoir", {"alpha": 0.2, "prior": "triang(1)", "max_steps": 100}, ["random"]),
     ("CondorcetDuel", {"horizon": 150}, None),
     ("CondorcetDuel", {"regret": "top_two", "pairwise": True, "delay_reward": True}, ["random"]),
     ("CondorcetDuel", {"preferences": [[0.5, 1], [0, 0.5]], "regret": "strong"}, ["rcs"]),

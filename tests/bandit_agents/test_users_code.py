@@ -518,13 +518,32 @@ def test_an_attribute_may_replace_a_class_default_at_any_time():
     assert (agent.act(LATER), agent.extra, Defaults.extra) == (7, 4, 0)
 
 
-def test_an_assignment_to_a_problem_reaches_its_env_or_is_refused():
+def test_an_assignment_to_a_problem_reaches_its_env():
     env = BanditEnv(Coins)
     env.reset()
     env.problem.price = 3
     assert env.step(0)[1] == -3
-    with pytest.raises(InputError, match="is in play"):
-        env.problem.price = np.ones(2)
+
+
+@pytest.mark.slow
+def test_an_assignment_of_another_type_reaches_envs_at_their_next_reset():
+    class Priced(Coins):
+        def __init__(self):
+            super().__init__()
+            self.price = 1
+
+    for env, action in [(BanditEnv(Priced), 0), (BanditVectorEnv(2, Priced), [0, 0])]:
+        env.reset()
+        env.problem.price = 0.5
+        env.reset()
+        assert np.all(env.step(action)[1] == -0.5)
+
+
+def test_a_built_in_option_is_never_changed_in_name_only():
+    def assign():
+        make_agent("rucb", ENV).alpha = 2.0  # wrong
+
+    assert_refused(assign, "alpha is fixed once it is made")
 
 
 class Tally(Kernel):
@@ -637,6 +656,11 @@ def test_a_name_that_a_base_class_needs_is_refused():
         def start(self):
             self.steps += 1  # wrong
 
+    class Resulting(Coins):
+        def __init__(self):
+            super().__init__()
+            self.result = 0.0  # wrong
+
     def define_step():
         class Stepping(Coins):
             def step(self, action):  # wrong
@@ -647,6 +671,7 @@ def test_a_name_that_a_base_class_needs_is_refused():
     assert_refused(PricedEarly, "Problem uses the name 'cost'")
     assert_refused(Rewarded, "Problem uses the name 'reward'")
     assert_refused(BanditEnv(Counting).reset, "Problem uses the name 'steps'")
+    assert_refused(Resulting, "Problem uses the name 'result'")
     assert_refused(define_step, "Problem uses the name 'step'")
 
 
@@ -677,7 +702,7 @@ class Stuck(Agent):
 class StuckInOurs(Agent):
     def choose(self):
         print("looping")
-        return int(self.stream.gamma(np.nan))
+        return self.stream.poisson(1e300)
 
 class StuckProblem(Problem):
     def __init__(self):

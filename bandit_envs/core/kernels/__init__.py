@@ -6,18 +6,18 @@ machine code that works on that buffer and is cached on disk. Only `native` uses
 and it is imported at the first compilation.
 """
 
-from bandit_envs.core.kernels.batch import Batch, Renewable, Residence
+from bandit_envs.core.kernels.batch import Batch, Residence
 from bandit_envs.core.kernels.entries import call, compiled, runs_as_python
 from bandit_envs.core.kernels.interrupts import interruptible
 from bandit_envs.core.kernels.kernel import Kernel, shared
-from bandit_envs.core.kernels.marks import helper, outlined, vectorised
+from bandit_envs.core.kernels.marks import IN_PYTHON, helper, outlined, vectorised
 from bandit_envs.core.kernels.names import reserve_names
 from bandit_envs.core.kernels.views import nth
 
 __all__ = [
+    "IN_PYTHON",
     "Batch",
     "Kernel",
-    "Renewable",
     "Residence",
     "call",
     "compiled",

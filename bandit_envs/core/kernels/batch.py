@@ -1,6 +1,7 @@
 """Copies of a kernel that compiled code works on, and that follow assignments to the kernel."""
 
 import functools
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
@@ -9,10 +10,9 @@ import numpy as np
 from bandit_envs.core.kernels import views
 from bandit_envs.core.kernels.entries import compiled
 from bandit_envs.core.kernels.fingerprint import COMPILED_MEMBERS
-from bandit_envs.core.kernels.kernel import Kernel, add_follower, move_out
+from bandit_envs.core.kernels.kernel import Kernel, followers_of, move_out
 from bandit_envs.core.kernels.layout import Array, Layout, kind_of
 from bandit_envs.core.kernels.memory import Address, Memory
-from bandit_envs.errors import InputError
 
 K = TypeVar("K", bound=Kernel)
 
@@ -20,8 +20,7 @@ K = TypeVar("K", bound=Kernel)
 class Batch(Memory, Generic[K]):
     """Independent copies of a kernel. Running them never changes the kernel itself.
 
-    A later assignment to the kernel reaches every copy. One that does not fit its field, such as
-    an array of another shape, is refused.
+    A later assignment to the kernel reaches every copy, if it fits the field.
 
     Parameters
     ----------
@@ -29,13 +28,21 @@ class Batch(Memory, Generic[K]):
         What each copy starts as.
     count : int, default 1
         The number of copies.
+
+    Attributes
+    ----------
+    is_outgrown : bool
+        Whether an assignment did not fit, such as an array of another shape. The batch's owner
+        should then replace it by `renewed()`.
     """
 
     template: K
 
     def __init__(self, template: K, count: int = 1) -> None:
         super().__init__(template, count)
-        self._follow_template()
+        self.is_outgrown = False
+        self._outgrown_paths: set[str] = set()
+        self.follow_template()
 
     @property
     def address(self) -> int:
@@ -74,25 +81,40 @@ class Batch(Memory, Generic[K]):
         """
         return functools.partial(compiled(function, self, *examples), self.address)
 
+    def renewed(self) -> "Batch[K]":
+        """A batch of the kernel as it is now, whose copies keep their state in all other fields."""
+        fresh = Batch(self.template, self.count)
+        changed = tuple(f"{path}." for path in self._outgrown_paths)
+        for path in set(self.paths()) & set(fresh.paths()):
+            if not f"{path}.".startswith(changed):
+                fresh.field(path)[:] = self.field(path)
+        return fresh
+
     def follow(self, kernel: Kernel, name: str, value: Any) -> None:
         """Take an assignment to the template, or to a kernel within it, into every copy."""
-        for holder, layout, prefix in self._followed:
+        for holder, layout, prefix in list(_kernels(self.template, self.layout)):
             if holder is not kernel:
                 continue
-            if name in layout.fields and self._fits(prefix + name, layout.fields[name][1], value):
-                self.field(prefix + name)[:] = value
-            elif name in layout.fields or self._would_be_used(layout, name, value):
-                self._outgrown(prefix + name)
+            path = prefix + name
+            if name in layout.fields and self._fits(path, layout.fields[name][1], value):
+                self.field(path)[:] = value
+            elif name in layout.fields or _hides_member(layout.cls, name):
+                self._outgrow(path)
+
+    def follow_template(self) -> None:
+        """Be told of assignments to the template, and to the kernels that it now holds."""
+        for kernel, _, _ in _kernels(self.template, self.layout):
+            followers_of(kernel).add(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Listed now, since an unpickled template may still be empty when its batch is restored.
+        followed = [kernel for kernel, _, _ in _kernels(self.template, self.layout)]
+        return super().__getstate__() | {"followed": followed}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        for kernel in state.pop("followed"):
+            followers_of(kernel).add(self)
         super().__setstate__(state)
-        for kernel, _, _ in self._followed:
-            add_follower(kernel, self)
-
-    def _follow_template(self) -> None:
-        self._followed = list(_kernels(self.template, self.layout, ""))
-        for kernel, _, _ in self._followed:
-            add_follower(kernel, self)
 
     def _fits(self, path: str, kind: Any, value: Any) -> bool:
         given = kind_of(value)
@@ -102,49 +124,8 @@ class Batch(Memory, Generic[K]):
             return has_one_name and is_alike and value.shape == self.field(path).shape[1:]
         return isinstance(kind, type) and isinstance(given, type) and np.can_cast(given, kind)
 
-    def _would_be_used(self, layout: Layout, name: str, value: Any) -> bool:
-        """Whether a new attribute hides one of the class's, which compiled code has built in."""
-        return isinstance(getattr(layout.cls, name, None), COMPILED_MEMBERS)
-
-    def _outgrown(self, path: str) -> None:
-        raise InputError(
-            f"This {type(self.template).__name__} is in play, so {path!r} can only take a value "
-            "of the type and shape that __init__ gave it. Make a new one instead."
-        )
-
-
-class Renewable(Batch[K]):
-    """A batch that any assignment to its kernel may outgrow. Its owner then calls `renewed`.
-
-    Parameters
-    ----------
-    template : Kernel
-        What each copy starts as.
-    count : int, default 1
-        The number of copies.
-
-    Attributes
-    ----------
-    is_outgrown : bool
-        Whether the template has changed in a way that the copies could not follow.
-    """
-
-    def __init__(self, template: K, count: int = 1) -> None:
-        super().__init__(template, count)
-        self._outgrown_paths: list[str] = []
-        self.is_outgrown = False
-
-    def renewed(self) -> "Renewable[K]":
-        """A batch of the template as it is now, with the copies' state in all unchanged fields."""
-        fresh = Renewable(self.template, self.count)
-        changed = tuple(f"{path}." for path in self._outgrown_paths)
-        for path in set(self.paths()) & set(fresh.paths()):
-            if not f"{path}.".startswith(changed):
-                fresh.field(path)[:] = self.field(path)
-        return fresh
-
-    def _outgrown(self, path: str) -> None:
-        self._outgrown_paths.append(path)
+    def _outgrow(self, path: str) -> None:
+        self._outgrown_paths.add(path)
         self.is_outgrown = True
 
 
@@ -162,24 +143,34 @@ class Residence(Batch[K]):
     """
 
     def __init__(self, kernel: K, on_end: Callable[[], None]) -> None:
-        Memory.__init__(self, kernel)
-        views.move_template_in(self)
-        self._follow_template()
+        super().__init__(kernel)
         self._on_end = on_end
+        views.move_template_in(self)
+        for batch in list(followers_of(kernel)):
+            batch.follow_template()
 
     def _fits(self, path: str, kind: Any, value: Any) -> bool:
-        # To copy into the old array would also change it for whoever still holds it.
-        return not isinstance(kind, Array) and super()._fits(path, kind, value)
+        if isinstance(kind, Array):  # a copy into the old one would reach whoever still holds it
+            return value is operator.attrgetter(path)(self.template)  # as after `+=`
+        return super()._fits(path, kind, value)
 
-    def _outgrown(self, path: str) -> None:
-        for kernel, _, _ in self._followed:
+    def _outgrow(self, path: str) -> None:
+        super()._outgrow(path)
+        for kernel, _, _ in _kernels(self.template, self.layout):
+            followers_of(kernel).discard(self)
             move_out(kernel)
-        self._followed = []
         self._on_end()
 
 
-def _kernels(kernel: Kernel, layout: Layout, prefix: str) -> Iterator[tuple[Kernel, Layout, str]]:
+def _hides_member(cls: type, name: str) -> bool:
+    """Whether an attribute hides one of the class's, which compiled code has built in."""
+    return isinstance(getattr(cls, name, None), COMPILED_MEMBERS)
+
+
+def _kernels(
+    kernel: Kernel, layout: Layout, prefix: str = ""
+) -> Iterator[tuple[Kernel, Layout, str]]:
     yield kernel, layout, prefix
     for name, kind in layout.kinds:
-        if isinstance(kind, Layout):
+        if isinstance(kind, Layout) and isinstance(vars(kernel).get(name), Kernel):
             yield from _kernels(vars(kernel)[name], kind, f"{prefix}{name}.")

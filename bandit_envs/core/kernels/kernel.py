@@ -1,32 +1,11 @@
 """The base class, whose attributes stay in step with the memory that compiled code works on."""
 
 import weakref
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bandit_envs.core.kernels import names
-
-
-class Home(Protocol):
-    """The part of a batch's memory in which a kernel's numbers live."""
-
-    numbers: dict[str, np.ndarray]
-    #: The names of all its attributes, as they were assigned.
-    order: list[str]
-
-    def read(self, name: str) -> Any:
-        """The present value of one of `numbers`."""
-
-    def write(self, name: str, value: Any) -> bool:
-        """Take an assignment to the kernel. False if it is an ordinary Python attribute."""
-
-
-class Follower(Protocol):
-    """A batch that was copied from a kernel, and takes on later assignments to it."""
-
-    def follow(self, kernel: "Kernel", name: str, value: Any) -> None:
-        """Take an assignment to `kernel` into every copy."""
 
 
 class Kernel:
@@ -86,24 +65,24 @@ def attributes_of(kernel: Kernel) -> dict[str, Any]:
     home = home_of(kernel)
     if home is None:
         return dict(vars(kernel))
-    numbers = {name: home.read(name) for name in home.numbers}
+    attributes = vars(kernel) | {name: home.read(name) for name in home.numbers}
     # In their first order, so that the kernel's layout stays the same.
-    return dict.fromkeys(home.order) | vars(kernel) | numbers
+    return {name: attributes[name] for name in home.order if name in attributes} | attributes
 
 
-def add_follower(kernel: Kernel, follower: Follower) -> None:
-    """Tell `follower`, for as long as it lives, of each assignment to `kernel`."""
+def followers_of(kernel: Kernel) -> "weakref.WeakSet[Any]":
+    """The batches whose `follow` is told of each assignment to a kernel."""
     if not hasattr(kernel, "_followers_"):
         object.__setattr__(kernel, "_followers_", weakref.WeakSet())
-    kernel._followers_.add(follower)  # type: ignore[attr-defined]
+    return kernel._followers_  # type: ignore[attr-defined]
 
 
 def home_of(kernel: Kernel) -> Any:
-    """The `Home` of a kernel's numbers, or None if they are ordinary attributes."""
+    """The `views.Numbers` where a kernel's numbers live, or None if they are ordinary attributes."""
     return getattr(kernel, "_home_", None)
 
 
-def move_in(kernel: Kernel, home: Home) -> None:
+def move_in(kernel: Kernel, home: Any) -> None:
     """From now on, read and write a kernel's numbers in `home`."""
     cls = type(kernel)
     for name in home.numbers:

@@ -8,6 +8,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _ANY_ORDER = ("contract", "nsz", "reassoc")  # LLVM's names for the liberties that SIMD needs
 
+#: True to Python and false in compiled code, which leaves out what `if IN_PYTHON:` guards.
+IN_PYTHON = object()
+
 
 def helper(function: F) -> F:
     """Let kernels call a plain function. Python can still call it too.

@@ -61,31 +61,58 @@ def collision(base: type, name: str) -> str:
 
 
 def check_definitions(cls: type) -> None:
-    """Refuse a user's class that defines a method or class attribute with a reserved name."""
-    for name, base in reserved_in(cls).items():
-        owner = next((parent for parent in cls.__mro__ if name in vars(parent)), base)
-        if is_users(owner) and hasattr(owner, name):
-            member = vars(owner)[name]
-            is_method = inspect.isfunction(member)
-            place = place_of_function(member) if is_method else place_of_class(owner)
-            raise refusal(place, collision(base, name))
+    """Refuse a user's class that defines a method or class attribute that its base needs."""
+    for owner in filter(is_users, cls.__mro__[:-1]):
+        for name, member in vars(owner).items():
+            base = reserved_in(cls).get(name) or _base_with_other_setting(cls, name, member)
+            if base is not None and hasattr(owner, name):
+                is_method = inspect.isfunction(member)
+                place = place_of_function(member) if is_method else place_of_class(owner)
+                raise refusal(place, collision(base, name))
 
 
 def check_assignment(kernel: object, name: str, value: object) -> None:
-    """Refuse a user's assignment that hides a method, or changes what a base class keeps."""
-    cls = type(kernel)
-    member = getattr(cls, name, None)
-    if inspect.isfunction(member) and not callable(value):
-        owner = next(parent for parent in cls.__mro__ if name in vars(parent))
-    elif name in reserved_in(cls) and not _is_same(getattr(kernel, name, value), value):
-        owner = reserved_in(cls)[name]
-    else:
+    """Refuse an assignment from outside this project that would break the kernel or do nothing."""
+    reason = _objection(kernel, name, value)
+    if reason is None:
         return
     frame: Any = sys._getframe(1)
     while frame.f_code.co_name == "__setattr__":
         frame = frame.f_back
     if not is_our_module(frame.f_globals.get("__name__", "")):
-        raise refusal(Place(frame.f_code.co_filename, frame.f_lineno), collision(owner, name))
+        raise refusal(Place(frame.f_code.co_filename, frame.f_lineno), reason)
+
+
+def _objection(kernel: object, name: str, value: object) -> str | None:
+    cls: type = type(kernel)
+    if inspect.isfunction(getattr(cls, name, None)) and not callable(value):
+        return collision(next(base for base in cls.__mro__ if name in vars(base)), name)
+    if base := _base_with_other_setting(cls, name, value):
+        return collision(base, name)
+    if name in reserved_in(cls) and not _is_same(getattr(kernel, name, value), value):
+        return collision(reserved_in(cls)[name], name)
+    if name in _fixed_options(cls):
+        return f"{cls.__name__}'s {name} is fixed once it is made. Make a new one with {name}=."
+    return None
+
+
+def _base_with_other_setting(cls: type, name: str, value: object) -> type | None:
+    """The base class, if any, that keeps a tuple or a string under a name that `value` misuses."""
+    for base in cls.__mro__:
+        default = vars(base).get(name) if base in _RESERVED and not name.startswith("__") else None
+        if isinstance(default, tuple | str) and not isinstance(
+            value, tuple | list | str | property
+        ):
+            return base
+    return None
+
+
+@functools.cache
+def _fixed_options(cls: type) -> frozenset[str]:
+    """The arguments of one of our agents or problems, from which it has worked out much else."""
+    if is_users(cls) or not reserved_in(cls):
+        return frozenset()
+    return frozenset(inspect.signature(cls).parameters)
 
 
 def _keeping_earlier_values(base: Any) -> Callable[..., None]:

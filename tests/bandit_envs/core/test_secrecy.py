@@ -5,6 +5,7 @@ import pytest
 
 from bandit_agents import make_agent
 from bandit_agents.catalog import agent_names
+from bandit_envs.core.kernels import Batch
 from tests.support import make
 
 SURE = [[0.5, 1, 0.1], [0, 0.5, 0.1], [0.9, 0.9, 0.5]]
@@ -45,9 +46,7 @@ def test_equal_histories_look_equal_on_different_instances(name):
 def test_agents_take_nothing_from_the_instance(name):
     *instances, settings = TWINS[name]
     for agent in agent_names(name):
-        memories = [
-            make_agent(agent, make(name, **own, **settings), 0).memory() for own in instances
-        ]
+        memories = [Batch(make_agent(agent, make(name, **own, **settings), 0)) for own in instances]
         assert memories[0]._buffer.tobytes() == memories[1]._buffer.tobytes(), agent
 
 

@@ -20,7 +20,7 @@ from numba.extending import models, register_model
 
 from bandit_envs.core.kernels import views
 from bandit_envs.core.kernels.fingerprint import COMPILED_MEMBERS, fingerprint, survey_of
-from bandit_envs.core.kernels.marks import is_helper, options_of
+from bandit_envs.core.kernels.marks import IN_PYTHON, is_helper, options_of
 from bandit_envs.core.kernels.native import lowering, rules
 from bandit_envs.core.kernels.native.faults import Fault, blame
 from bandit_envs.core.kernels.native.guards import GuardedLower
@@ -140,7 +140,9 @@ class _Prepare(_Pass):
             for assignment in block.find_insts(ir.Assign):
                 value = _constant(code, assignment.value)
                 rules.check_not_random(value, assignment.loc)
-                if (form := _compiled_form(value)) is not None:
+                if value is IN_PYTHON:
+                    assignment.value.value = False  # in place, where Numba's pruning looks
+                elif (form := _compiled_form(value)) is not None:
                     assignment.value = ir.Global(value.__name__, form, assignment.loc)
         if is_users(function) and state.args and isinstance(state.args[0], KernelType):
             cls = state.args[0].layout.cls
