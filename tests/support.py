@@ -38,6 +38,11 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
+def mostly_slow(values, *quick):
+    """Parameters for the slow tier, except those named: each one has its own code to compile."""
+    return [value if value in quick else slow(value) for value in values]
+
+
 def assert_near(measured, expected, *errors):
     """Within four standard errors, those of the measurement and of the reference together."""
     limit = 4 * np.sqrt(sum(np.square(error) for error in errors))

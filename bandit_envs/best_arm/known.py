@@ -7,8 +7,7 @@ from bandit_envs.best_arm.evidence import Evidence
 from bandit_envs.best_arm.families import Bernoulli, Family, Gaussian, make_family
 from bandit_envs.best_arm.thresholds import Threshold
 from bandit_envs.core import checks
-from bandit_envs.core.known import Known
-from bandit_envs.core.priors import spelling
+from bandit_envs.core.known import Known, prior_setting
 
 MAX_ARMS = 10_000
 
@@ -68,10 +67,11 @@ class KnownArms(Known):
     @property
     def settings(self) -> dict[str, Any]:
         family = self.family
+        vague = "Jeffreys" if family.is_improper else "uniform"
         return {
             "n_arms": self.n_arms,
             "family": family.name,
-            "prior": "vague" if family.prior is None else spelling(family.prior),
+            "prior": vague if family.prior is None else prior_setting(family.prior),
             "sigma": family.unit if isinstance(family, Gaussian) else None,
             "delta": self.delta,
             "threshold": self.threshold.kind,

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from bandit_envs.core import checks
 from bandit_envs.core.features import UNIT, LastStep
+from bandit_envs.core.priors import parameters, spelling
 
 #: An agent that assumed a smaller value of one of these is only more careful than it need be.
 _SAFE_TO_UNDERSTATE = ("delta", "epsilon", "tolerance")
@@ -75,3 +76,17 @@ class Known:
     def _with_encoding(self) -> dict[str, Any]:
         encoding = {"n_actions": self.n_actions, "outcome_unit": self.last_step.outcome_unit}
         return self.settings | encoding
+
+
+def prior_setting(prior: Any) -> str:
+    """A frozen distribution as `Known.settings` shows it: the same however it was written."""
+    name, given = prior.dist.name, parameters(prior)
+    if name not in ("beta", "uniform", "norm", "gamma"):
+        return spelling(prior)
+    location, scale = given.pop("loc"), given.pop("scale")
+    if name == "beta" and given == {"a": 1, "b": 1}:
+        name, given = "uniform", {}
+    numbers = list(given.values())
+    if (location, scale) != (0, 1) or name == "norm":
+        numbers += [location, scale]
+    return f"{name}({', '.join(f'{number:.12g}' for number in numbers)})" if numbers else name

@@ -3,8 +3,7 @@
 from typing import Any
 
 from bandit_envs.core import checks
-from bandit_envs.core.known import Known
-from bandit_envs.core.priors import spelling
+from bandit_envs.core.known import Known, prior_setting
 from bandit_envs.errors import InputError
 from bandit_envs.reservoir.belief import belief_for
 
@@ -46,7 +45,7 @@ class KnownReservoir(Known):
         return {
             "alpha": belief.alpha,
             "beta": belief.beta,
-            "prior": spelling(belief.prior),
+            "prior": prior_setting(belief.prior),
             "by_streak": self.by_streak,
         }
 

@@ -43,7 +43,9 @@ def compare_rate(id: str, agent: str, least: float = 0.3, **settings: Any) -> fl
 
 def ratio(value: float, target: float | None = None) -> str:
     text = f"{value:,.0f}x" if value >= 100 else f"{value:.1f}x"
-    return text if target is None else f"{text} ({target:g}x{', MISSED' * bool(value < target)})"
+    if target is None:
+        return text
+    return f"{text} ({target:g}x, MISSED)" if value < target else f"{text} ({target:g}x)"
 
 
 def per_second(value: float) -> str:
@@ -69,5 +71,6 @@ def one_core(wanted: bool = True) -> Iterator[None]:
 
 def print_table(rows: Iterable[Row]) -> None:
     for place, row in enumerate(rows):
-        for line in [row, ["---"] * len(row)] * (place == 0) + [row.values()]:
+        titles = [row, ["---"] * len(row)] if place == 0 else []
+        for line in [*titles, row.values()]:
             print(f"| {' | '.join(map(str, line))} |", flush=True)

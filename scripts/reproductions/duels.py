@@ -34,7 +34,7 @@ def _weak_regret(page: Page, runs: int, horizon: int, printed: str, **settings: 
             cost(row, 0),
             f"{costs.std()[agent]:,.0f}",
             f"{saving[agent]:.0%}",
-            printed * (agent == "mbtw"),
+            printed if agent == "mbtw" else "",
         )
         for agent, row in results.summary.iterrows()
     )

@@ -47,4 +47,6 @@ def estimate(mean: float, error: float, places: int = 1) -> str:
 
 
 def cost(row: Any, places: int = 1) -> str:
-    return "≥ " * bool(row.is_lower_bound) + estimate(row.mean_cost, row.std_error, places)
+    """A summary row's mean cost, marked if it is only a lower bound."""
+    text = estimate(row.mean_cost, row.std_error, places)
+    return f"≥ {text}" if row.is_lower_bound else text

@@ -7,11 +7,11 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import VecNormalize
 
 import bandit_agents
 from bandit_agents import compare, make_agent
-from bandit_agents.catalog import AGENTS, agent_names
+from bandit_agents.catalog import BUILT_IN_AGENTS, agent_names
 from bandit_envs import InputError, full_id, make_sb3_vec_env
 from tests.support import FAMILIES, NAMES, assert_near, make, run_episode, slow
 
@@ -68,7 +68,7 @@ def test_by_hand_gives_the_compiled_loops_numbers(name, spelt, settings):
 def test_predict_agrees_with_compare_in_every_kind_of_batch(name, spelt):
     row = compare(name, [spelt], 4000).summary.iloc[0]
     expected = row.mean_cost + np.nan_to_num(row.mean_penalty)
-    envs = VecMonitor(make_sb3_vec_env(name, 64, seed=100))
+    envs = make_sb3_vec_env(name, 64, seed=100)
     mean, spread = evaluate_policy(make_agent(spelt, envs, 0), envs, 2000)
     assert_near(-mean, expected, spread / np.sqrt(2000), spread / np.sqrt(4000))
 
@@ -115,8 +115,8 @@ def test_an_env_and_an_agent_with_one_seed_draw_independent_numbers():
 
 def test_every_class_is_importable_by_name():
     assert all(
-        issubclass(getattr(bandit_agents, entry.cls), bandit_agents.Agent)
-        for entry in AGENTS.values()
+        issubclass(getattr(bandit_agents, place.partition(":")[2]), bandit_agents.Agent)
+        for place in BUILT_IN_AGENTS.values()
     )
     assert bandit_agents.NFailure(make("Reservoir"), n=1).thresholds == (25,)
 

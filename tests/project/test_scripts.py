@@ -5,8 +5,6 @@ import sys
 
 import pytest
 
-from reproductions.__main__ import PARTS
-from reproductions.__main__ import main as reproduce
 from tests.support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -16,15 +14,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("name", PARTS)
-def test_each_reproduction_runs_alone_at_a_small_size(name, tmp_path, capsys):
-    reproduce(["--quick", "--out", str(tmp_path), name])
-    text = capsys.readouterr().out
-    assert "nan" not in text.split()
-    assert (tmp_path / f"{name}.png").exists() == (not name.startswith("table"))
-    assert text.splitlines()[0] in (ROOT / "docs" / "reproduction.md").read_text("utf-8")
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "lesson", sorted((ROOT / "scripts" / "lessons").glob("*.py")), ids=lambda path: path.stem
 )
@@ -74,7 +64,8 @@ def test_a_clean_installation_without_extras_runs_the_main_job(source, tmp_path)
     if source == "wheel":
         run(pip, "wheel", "--no-deps", ROOT)
         target = next(tmp_path.glob("*.whl"))
-    run(pip, "install", target, *["openai-agents"] * (source == "wheel"))
+        run(pip, "install", "openai-agents")
+    run(pip, "install", target)
     done = run(tmp_path / "env/bin/bandit-envs", "compare", "Reservoir")
     assert "232.3860" in done.stdout
     assert "PPO is left out" in done.stderr

@@ -148,7 +148,7 @@ class Comparison:
         return {
             "block_sizes": self.sizes,
             "shown_settings": shown_settings(env),
-            "enough_episodes": default_episodes(problem),
+            "enough_episodes": min(default_episodes(problem), 1000),
             "facts": facts | profile.facts(problem),
             "exact": [profile.exact_cost(env, player) for player in self.players],
             "checkpoints": checkpoints(curve_length(env)).tolist(),

@@ -14,6 +14,11 @@ from torch import Tensor, nn
 from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.errors import InputError, unknown
 
+#: The arguments of stable-baselines3's policy that have their usual effect.
+_PASSED_ON = {
+    *("observation_space", "action_space", "lr_schedule"),
+    *("use_sde", "optimizer_class", "optimizer_kwargs"),
+}
 _GAIN = 4.0  # features span a fraction of [0, 1]; networks learn faster from order 1
 
 
@@ -65,7 +70,7 @@ class _RowPolicy(ActorCriticPolicy):
         always_sample: bool = False,
         **kwargs: Any,
     ) -> None:
-        unused = sorted(kwargs.keys() - {"use_sde", "optimizer_class", "optimizer_kwargs"})
+        unused = sorted(kwargs.keys() - _PASSED_ON)
         if unused:
             raise InputError(f"{type(self).__name__} has no use for {', '.join(unused)}.")
         if net_arch is None:
@@ -142,7 +147,7 @@ class _RowPolicy(ActorCriticPolicy):
         return (running[:, :-1] <= tickets).sum(1)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        names = "observation_space", "action_space", "lr_schedule", "net_arch", "activation_fn"
+        names = *_PASSED_ON, "net_arch", "activation_fn"
         usual = super()._get_constructor_parameters()
         own = {"layout": self.layout, "always_sample": self.always_sample}
         return {name: usual[name] for name in names} | own

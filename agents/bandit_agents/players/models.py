@@ -56,9 +56,9 @@ class ModelPlayer(Player):
             )
         if self.was_normalized and not self.normalizer and not observation_changer(env):
             raise InputError(
-                f"The model {label} was trained on changed observations, as from VecNormalize, "
+                f"The model {label} was trained behind a wrapper such as VecNormalize, "
                 "whose statistics its file does not hold. Give normalized(model, 'statistics.pkl'), "
-                "or model.zip:normalize=statistics.pkl."
+                "or model.zip:normalize=statistics.pkl; if only rewards were normalised, give the file."
             )
 
     def stepper(self, env: gym.Env) -> tuple[gym.Env, Stepper]:

@@ -41,13 +41,15 @@ class Normalizer:
 
 
 def saw_changed_observations(model: Any) -> bool:
-    """Whether the last observations that a model trained on lay outside its observation space.
+    """Whether a model that has lost its env shows signs of a `VecNormalize` in training.
 
-    stable-baselines3 saves them with the model, and they are the only sign of a `VecNormalize`
-    there: it leaves the space as it was, but centres counts that are never negative.
+    stable-baselines3 saves the last observations with a model. That wrapper leaves the space as
+    it was, but centres counts that are never negative, so they lie outside it.
     """
     last = getattr(model, "_last_obs", None)
-    if not isinstance(last, np.ndarray):
-        return False
-    space = model.observation_space
-    return bool(np.any(last < space.low) or np.any(last > space.high))
+    if isinstance(last, np.ndarray):
+        space = model.observation_space
+        return bool(np.any(last < space.low) or np.any(last > space.high))
+    # Loading a model onto an env drops them. On-policy models keep originals only behind that wrapper.
+    kept_originals = getattr(model, "_last_original_obs", None) is not None
+    return kept_originals and hasattr(model, "rollout_buffer") and not model.get_vec_normalize_env()

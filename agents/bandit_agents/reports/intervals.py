@@ -74,8 +74,12 @@ class Sample(NamedTuple):
         return (max(low, 0.0) if self.least >= 0 else low), high
 
     def is_too_small(self, enough: int) -> bool:
-        """Whether it is tiny, or both short of `enough` and too skewed by Cochran's rule."""
-        return self.size < max(FEWEST_EPISODES, min(enough, 25 * self.skewness**2))
+        """Whether it is tiny; or short of `enough`, and too skewed by Cochran's rule.
+
+        Numbers that are all the same may only have missed a rare exception, so they count as skewed.
+        """
+        wanted = 25 * self.skewness**2 if self.most > self.least else math.inf
+        return self.size < max(FEWEST_EPISODES, min(enough, wanted))
 
     def _with(self, value: float) -> "Sample":
         """The sample with one more number."""

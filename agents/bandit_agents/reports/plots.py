@@ -35,7 +35,7 @@ def plot_results(results: Any, kind: str | None = None) -> "Figure":
     drawers = (
         list(panels.values()) if kind is None else [panels[checks.choice("plot", kind, panels)]]
     )
-    figure = new_figure(1 + 5.5 * len(drawers), max(5, 0.3 * len(results.agents)))
+    figure = new_figure(1 + 5.5 * len(drawers), max(5, 0.5 * len(results.agents)))
     for axes, draw in zip(figure.subplots(1, len(drawers), squeeze=False)[0], drawers, strict=True):
         draw(axes, results)
     lines = textwrap.wrap(results.title, int(9 * figure.get_figwidth()))
@@ -66,17 +66,17 @@ def _styled(results: Any) -> Iterator[tuple[str, dict[str, Any]]]:
         yield label, {"color": colour, "linestyle": line, "linewidth": 2}
 
 
-def _marked(results: Any, label: str) -> str:
+def _marked(results: Any, label: str, separator: str = " ") -> str:
     """An agent's label, with its options and whatever qualifies its figure."""
     row = results.summary.loc[label]
-    marks = [plot_text(row.options)] if row.options and ":" not in label else []
+    marks = [plot_text(row.options, 30)] if row.options and ":" not in label else []
     if row.is_lower_bound:
         marks.append("cut off")
     if row.exceeds_delta:
         marks.append("errs")
     if row.too_few_episodes:
         marks.append("too few episodes")
-    return f"{plot_text(label)} ({', '.join(marks)})" if marks else plot_text(label)
+    return f"{plot_text(label)}{separator}({', '.join(marks)})" if marks else plot_text(label)
 
 
 def _legend(axes: Any, results: Any, extra: list[str]) -> None:
@@ -106,7 +106,7 @@ def _costs(axes: Any, results: Any) -> None:
             axes.axvline(facts[name], color=GREY, linestyle="--", label=name.replace("_", " "))
     if table.mean_cost.max() > 20 * table.mean_cost.min() > 0:
         axes.set_xscale("log")
-    axes.set_yticks(rows, [_marked(results, label) for label in table.index])
+    axes.set_yticks(rows, [_marked(results, label, "\n") for label in table.index])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     label_axes(axes, f"mean {facts['cost_name']}", "", "Cost")
     axes.legend(fontsize=10)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from bandit_agents import compare, load_results
 from bandit_agents.cli.arguments import agent_list
-from tests.support import NAMES, python
+from tests.support import NAMES, mostly_slow, python, slow
 
 NO_EXTRAS = """
 import sys
@@ -59,14 +59,66 @@ def test_compare_prints_the_librarys_numbers(cli):
         cli("sweep", "CondorcetDuel", "-g", "n_arms=3,4", "-a", "btw", "-n", 9, "--json")[1]
     )["summary"]
     assert [row["n_arms"] for row in rows] == [3, 4]
-    assert (
-        len(
-            cli("sweep", "Reservoir", "-g", "prior=beta(1,1),beta(2,1)", "-a", "optimal", "-n", 9)[
-                1
-            ].splitlines()
-        )
-        == 4
-    )
+    lines = cli("sweep", "Reservoir", "-g", "prior=beta(1,1),beta(2,1)", "-a", "optimal", "-n", 9)[
+        1
+    ]
+    assert [line.split()[0] for line in lines.splitlines()[4:6]] == ["beta(1,1)", "beta(2,1)"]
+
+
+def test_top_limits_what_solve_prints(cli):
+    out = cli("solve", "BestArm", "-s", "means=.4,.1,.5,.2", "--top", 2)[1]
+    assert [line.split()[:2] for line in out.splitlines()[2:5]] == [["0", "0.4"], ["2", "0.5"], []]
+    assert "the best 2 of 4 arms" in out
+    assert cli("solve", "--top", 3)[1].splitlines()[5] == ""
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        ("rank games.csv --method mm --out", "x.csv"),
+        ("rank games.csv --method mm --plot", "x.png"),
+        ("watch CondorcetDuel --frames 2 --gif", "x.gif"),
+        ("train CondorcetDuel --steps 64 --out", "x.zip"),
+        slow("train CondorcetDuel --steps 64 --plot", "x.svg"),
+    ],
+)
+def test_one_rule_says_when_a_file_is_replaced(cli, words, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "games.csv").write_text("winner,loser\nann,bob\nbob,ann\n")
+    (tmp_path / name).write_text("mine")
+    code, _, errors = cli(*words.split(), name)
+    assert (code, "--force" in errors, (tmp_path / name).read_text()) == (2, True, "mine")
+    assert cli(*words.split(), name, "--force")[0] == 0
+    assert (tmp_path / name).read_bytes() != b"mine"
+    (tmp_path / "CondorcetDuel-ppo-0.zip").unlink(missing_ok=True)
+    is_our_picture = not name.endswith((".csv", ".zip"))
+    assert cli(*words.split(), name)[0] == (0 if is_our_picture else 2)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "watch CondorcetDuel -s arm_names=Łódź,東京 --frames 2",
+        "watch Reservoir -a optimal --frames 2",
+        "play BestArm -s arm_names=Łódź,東京 -a ttts",
+        "rank games.csv --method mm",
+        "compare CondorcetDuel -a 東京:Mine -n 2",
+        "solve BestArm -s means=.1,.2 -s arm_names=Łódź,東京",
+    ],
+)
+def test_output_need_not_be_utf_8(cli, words, encoding, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "games.csv").write_text("winner,loser\nŁódź,東京\n東京,Łódź\n", "utf-8")
+    (tmp_path / "東京.py").write_text("class Mine:\n  def act(self, observation): return 1\n")
+    output = io.TextIOWrapper(io.BytesIO(), encoding)
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdin", io.StringIO("0\nq\n"))
+        patch.setattr("sys.stdout", output)
+        assert cli(*words.split())[0] == 0
+    output.seek(0)
+    assert ("% accepts" if "Reservoir" in words else r"\u6771\u4eac") in output.read()
 
 
 def test_agents_may_be_written_many_ways():
@@ -170,6 +222,8 @@ def test_names_stay_text_in_the_terminal_files_and_plots(cli, tmp_path):
         ("compare BestArm --data x.csv", "no file x.csv"),
         ("compare BestArm --set means=abc", "list or table of numbers"),
         ("compare BestArm --set n_arms=2.5", "whole number"),
+        ("compare Reservoir -a optimal --train-steps 9", "when no PPO is trained"),
+        ("compare Reservoir --encoding cp1252", "go with --data"),
         ("solve CondorcetDuel", "no exact solution"),
         ("solve --set gamma=1", "Unknown setting"),
         ("train Reservoir --algorithm sac", "Unknown algorithm"),
@@ -185,7 +239,7 @@ def test_a_users_mistake_gets_one_line(cli, words, cause, tmp_path, monkeypatch)
     assert cause in errors
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", mostly_slow(NAMES, "Reservoir", "CondorcetDuel"))
 def test_watch_shows_compares_episode_and_the_truth_only_at_the_end(cli, name, tmp_path):
     agent = compare(name, ["ttts"] if "Arm" in name else None, 1, 5).episodes.iloc[0]
     frames = (

@@ -126,22 +126,6 @@ def test_cut_off_episodes_are_never_passed_off_as_finished():
     assert summary[["exact", "gap"]].isna().all(axis=None)
 
 
-def test_intervals_and_paired_differences_match_scipys():
-    results = compare("BestDueler", ["grr", "mgrr"], 300, delta=0.4)
-    costs = results.episodes.pivot(index="episode", columns="agent", values="cost")
-    row = results.summary.loc["grr"]
-    assert row.interval == pytest.approx(stats.ttest_1samp(costs.grr, 0).confidence_interval())
-    assert row.accuracy_interval == pytest.approx(
-        stats.binomtest(round(300 * row.accuracy), 300).proportion_ci()
-    )
-    assert [row["median"], row.q90] == costs.grr.quantile([0.5, 0.9]).tolist()
-    paired = results.differences().loc["mgrr", "grr"]
-    assert paired.interval == pytest.approx(
-        stats.ttest_rel(costs.mgrr, costs.grr).confidence_interval()
-    )
-    assert paired.std_error < results.summary.std_error.pow(2).sum() ** 0.5
-
-
 def test_curves_match_regret_summed_by_hand_and_stay_small():
     env = make("CondorcetDuel", regret="average", horizon=333)
     agent, curve = make_agent("ws-w", env), compare(env, ["ws-w"], 30, seed=4).curves

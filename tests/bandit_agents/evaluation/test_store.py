@@ -2,6 +2,7 @@
 
 import errno
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +12,6 @@ import pandas as pd
 import pytest
 
 from bandit_agents import compare, load_results, sweep
-from bandit_agents.evaluation.loops import Job
 from bandit_envs import InputError
 from tests.support import COMMAND, ROOT, make, python
 
@@ -53,7 +53,7 @@ def test_a_saved_run_loads_whole_and_can_be_repeated_from_its_record(tmp_path):
     for table in ("summary", "episodes", "curves"):
         pd.testing.assert_frame_equal(getattr(results, table), getattr(loaded, table))
     run = json.loads((tmp_path / "run.json").read_text())
-    assert (run["format"], "numba" in run["versions"]) == (1, True)
+    assert (run["format"], "numba" in run["versions"]) == (2, True)
     again = compare(run["id"], ["btw", "mbtw"], run["episodes"], run["seed"], **run["settings"])
     saved = pd.read_csv(tmp_path / "episodes.csv")
     assert saved.cost.tolist() == again.episodes.cost.tolist()
@@ -61,14 +61,20 @@ def test_a_saved_run_loads_whole_and_can_be_repeated_from_its_record(tmp_path):
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_folder_in_format_1_still_opens():
-    results = load_results(ROOT / "tests" / "stored" / "results-format-1")
-    assert results.agents == ["btw", "mbtw"]
-    assert (
-        results.episodes.cost.tolist()
-        == pd.read_csv(ROOT / "tests/stored/results-format-1/episodes.csv").cost.tolist()
-    )
+@pytest.mark.parametrize("sample", ["results-format-1", "results-format-2"])
+def test_a_folder_of_every_format_opens_and_resumes(sample, tmp_path):
+    folder = shutil.copytree(ROOT / "tests" / "stored" / sample, tmp_path / "run")
+    costs = pd.read_csv(folder / "episodes.csv").cost.tolist()
+    results = load_results(folder)
+    assert (results.agents, results.episodes.cost.tolist()) == (["btw", "mbtw"], costs)
     assert results.curves.step.max() == 20
+    assert results.curves[["low", "high"]].notna().all(axis=None)
+    assert "horizon=20" in repr(results)
+    next(folder.glob("blocks/*-1-1.npz")).unlink()
+    with pytest.raises(InputError, match="different run"):
+        compare("CondorcetDuel", {"btw": "random", "mbtw": "mbtw"}, 2, horizon=20, out=folder)
+    compare("CondorcetDuel", ["btw", "mbtw"], 2, horizon=20, out=folder)
+    assert load_results(folder).episodes.cost.tolist() == costs
 
 
 @pytest.mark.parametrize(
@@ -107,7 +113,7 @@ def test_other_files_newer_formats_and_sweeps_are_respected(tmp_path):
 
 
 def test_a_full_disk_loses_nothing_and_only_the_rest_is_played(tmp_path, monkeypatch):
-    synced, played, run = [], [], Job.run
+    synced = []
 
     def fill_up(descriptor):
         synced.append(descriptor)
@@ -121,12 +127,13 @@ def test_a_full_disk_loses_nothing_and_only_the_rest_is_played(tmp_path, monkeyp
     with pytest.raises(InputError, match="5 of its 16 blocks"):
         load_results(tmp_path)
     next(tmp_path.glob("blocks/*")).write_bytes(b"damaged")
-    monkeypatch.setattr(Job, "run", lambda *args: played.append(1) or run(*args))
+    kept = {path: path.stat().st_mtime_ns for path in tmp_path.glob("blocks/*")}
     resumed = compare(**RUN, out=tmp_path)
-    assert len(played) == 12
+    assert sum(path.stat().st_mtime_ns == written for path, written in kept.items()) == 4
     assert resumed.episodes.equals(compare(**RUN).episodes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_command_resumes_to_the_same_numbers(tmp_path, stop):
     command = [
@@ -154,6 +161,7 @@ def test_a_stopped_command_resumes_to_the_same_numbers(tmp_path, stop):
     assert load_results(tmp_path).curves.equals(unbroken.curves)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 def test_ctrl_c_is_noticed_inside_one_endless_episode(workers):
     code = (
@@ -173,6 +181,7 @@ def test_ctrl_c_is_noticed_inside_one_endless_episode(workers):
         process.kill()
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_numbers_though_a_worker_is_killed(tmp_path):
     code = """
 import json, os, pathlib, subprocess, sys, time

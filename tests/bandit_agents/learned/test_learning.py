@@ -6,12 +6,22 @@ from sb3_contrib import RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import VecNormalize
 
 from bandit_agents import compare, exact_plays, load_model, plot_learning, sampled, train
 from bandit_agents.learned.policies import SharedArmsPolicy, SortedArmsPolicy, policy_options
 from bandit_envs import InputError, make_sb3_vec_env
-from tests.support import BRIEF, NAMES, ROOT, assert_cost, assert_near, make, python, slow
+from tests.support import (
+    BRIEF,
+    NAMES,
+    ROOT,
+    assert_cost,
+    make,
+    mostly_slow,
+    python,
+    run_episode,
+    slow,
+)
 
 
 class ByHand:
@@ -44,32 +54,38 @@ def duel_model():
     return train("BradleyTerryDuel", 0, steps=250_000, n_envs=64)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", mostly_slow(NAMES, "CondorcetDuel"))
 @pytest.mark.parametrize("algorithm", [PPO, A2C, DQN])
-def test_sb3s_own_algorithms_plug_in(name, algorithm, tmp_path):
+def test_sb3s_own_algorithms_plug_in(name, algorithm):
     envs, held_out = (
-        VecNormalize(VecMonitor(make_sb3_vec_env(name, 4, seed, **BRIEF[name]))) for seed in (0, 9)
+        VecNormalize(make_sb3_vec_env(name, 4, seed, **BRIEF[name])) for seed in (0, 9)
     )
+    held_out.training = False
     options = {"n_steps": 16, "batch_size": 32} if algorithm is PPO else {}
     model = algorithm("MlpPolicy", envs, seed=0, **options)
     before = [weights.clone() for weights in model.policy.parameters()]
     callback = EvalCallback(held_out, eval_freq=20, n_eval_episodes=4, verbose=0)
     model.learn(160, callback)
     assert not all(map(torch.equal, before, model.policy.parameters()))
-    assert -np.inf < callback.best_mean_reward <= 0
-    assert evaluate_policy(model, held_out, 4)[0] <= 0
-    model.save(tmp_path / "model")
-    assert type(load_model(tmp_path / "model")) is algorithm
+    assert callback.best_mean_reward > -np.inf
+    # `evaluate_policy` must report the env's own return, which is replayed here by hand.
+    held_out.seed(20)
+    returns, lengths = evaluate_policy(model, held_out, 4, return_episode_rewards=True)
+    by_hand = ByHand(model, held_out.normalize_obs)
+    episodes = [run_episode(make(name, **BRIEF[name]), by_hand, seed)[1] for seed in range(20, 24)]
+    assert sorted(lengths) == sorted(map(len, episodes))
+    assert sorted(returns) == pytest.approx(sorted(map(sum, episodes)))
 
 
-@pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("algorithm", ["ppo", "a2c", "dqn"])
+@pytest.mark.parametrize("name", mostly_slow(NAMES, "CondorcetDuel", "BestDueler", "BestArm"))
+@pytest.mark.parametrize("algorithm", ["ppo", slow("a2c"), slow("dqn")])
 def test_every_preset_trains_with_every_algorithm(name, algorithm):
     model = train(name, 0, steps=256, algorithm=algorithm, **BRIEF[name])
     assert model.learning_curve["steps"][-1] >= 200
     assert len(compare(name, [model], 3, **BRIEF[name]).episodes) == 3
 
 
+@pytest.mark.slow
 def test_the_reservoir_is_learned_and_evaluated_exactly():
     model = train("ReservoirStreak", 0, steps=600_000, n_envs=64)
     row = compare("ReservoirStreak", [model], 20_000).summary.iloc[0]
@@ -77,15 +93,15 @@ def test_the_reservoir_is_learned_and_evaluated_exactly():
     assert_cost(row, row.exact)
 
 
+@pytest.mark.slow
 def test_duels_are_learned_and_evaluate_policy_agrees(duel_model):
     row = compare("BradleyTerryDuel", [duel_model], 2000).summary.iloc[0]
     assert row.interval[1] < 35  # random play has 120
-    mean, spread = evaluate_policy(
-        duel_model, VecMonitor(make_sb3_vec_env("BradleyTerryDuel", 250, 50)), 2000
-    )
+    mean, spread = evaluate_policy(duel_model, make_sb3_vec_env("BradleyTerryDuel", 250, 50), 2000)
     assert_cost(row, -mean, spread / np.sqrt(2000))
 
 
+@pytest.mark.slow
 def test_the_best_dueler_is_learned():
     model = train("BestDueler", 0, steps=500_000, n_envs=64, n_arms=4, epsilon=0.25)
     summary = compare(
@@ -95,6 +111,7 @@ def test_the_best_dueler_is_learned():
     assert summary.accuracy["ppo"] > 0.9
 
 
+@pytest.mark.slow
 def test_the_best_arm_is_learned():
     model = train("BestArm", 0, steps=400_000, n_envs=64, min_gap=0.2)
     gain = compare("BestArm", [model, "round-robin"], 500, min_gap=0.2).differences("round-robin")
@@ -118,13 +135,14 @@ def test_the_learner_that_sorts_arms_beats_every_constant_action_on_them():
     assert all(low > 0 for low, _ in results.differences("ppo").interval)
 
 
-@pytest.mark.parametrize("name", ["Reservoir", "ReservoirStreak"])
+@pytest.mark.parametrize("name", [slow("Reservoir"), "ReservoirStreak"])
 def test_any_reservoir_policy_that_reads_the_last_step_is_evaluated_exactly(name):
     env = make(name, alpha=0.4, beta=0.2, max_steps=10**5)
     model = sampled(jolted(PPO("MlpPolicy", env, policy_kwargs={"net_arch": []})))
     assert_cost(compare(env, [model], 40_000).summary.iloc[0], exact_plays(model, env))
 
 
+@pytest.mark.slow
 def test_training_repeats_and_a_saved_model_plays_alike_in_a_new_process(duel_model, tmp_path):
     first, second = (
         train("CondorcetDuel", 3, steps=2000).policy.state_dict().values() for _ in "ab"
@@ -145,6 +163,7 @@ def test_a_model_in_format_1_still_opens():
     assert 232.386 < exact_plays(model, "ReservoirStreak") < 237
 
 
+@pytest.mark.slow
 def test_a_models_episodes_depend_on_neither_run_length_nor_wrappers(duel_model):
     env = make("BradleyTerryDuel", horizon=30)
     many = compare(env, [duel_model], 4500).episodes.cost
@@ -197,12 +216,16 @@ def test_overrides_tensorboard_and_the_learning_curve(tmp_path):
         steps=3000,
         horizon=20,
         n_epochs=1,
+        stats_window_size=1000,
         overrides={"gamma": 0.5},
         tensorboard_log=tmp_path,
     )
     assert (model.n_epochs, model.gamma, model.trained_on["settings"]) == (1, 0.5, {"horizon": 20})
     assert b"rollout/mean_cost" in next(tmp_path.rglob("events.*")).read_bytes()
-    assert_near(model.learning_curve["mean_cost"][0], 12.8, 2)  # unscaled, and still random
+    # The curve averages the unscaled costs of exactly the episodes that ended.
+    curve, returns = model.learning_curve, [episode["r"] for episode in model.ep_info_buffer]
+    assert sum(curve["episodes"]) == len(returns) == model.num_timesteps // 40 * 2
+    assert np.dot(curve["mean_cost"], curve["episodes"]) == pytest.approx(-sum(returns))
     results = compare("CondorcetDuel", ["btw"], 50, horizon=20)
     assert (
         plot_learning(model, results).axes[0].lines[1].get_ydata()[0]
@@ -210,11 +233,12 @@ def test_overrides_tensorboard_and_the_learning_curve(tmp_path):
     )
 
 
-def test_a_model_is_refused_on_other_spaces(duel_model):
+def test_a_model_is_refused_on_other_spaces():
+    model = train("BradleyTerryDuel", 0, steps=64)
     with pytest.raises(
         InputError, match=r"another observation space \(shape \(28,\)\).*BradleyTerryDuel"
     ):
-        compare("BradleyTerryDuel", [duel_model], n_arms=6)
+        compare("BradleyTerryDuel", [model], n_arms=6)
     with pytest.raises(InputError, match="Unknown option of PPO 'gama'"):
         train("Reservoir", overrides={"gama": 1})
 

@@ -5,7 +5,7 @@ from scipy import optimize, special, stats
 
 from bandit_envs import InputError
 from bandit_envs.best_arm import best_probabilities, complexity, log_best_probabilities
-from bandit_envs.best_arm.families import make_family
+from bandit_envs.best_arm.families import make_family, prior_or_default
 from bandit_envs.best_arm.posterior import Posterior
 from bandit_envs.core.kernels import Batch, call
 from tests.bandit_envs.best_arm import oracle
@@ -97,6 +97,7 @@ def test_the_envs_running_posterior_stays_right_down_to_tiny_errors(family, n):
         "BayesianBestArm",
         means=[*np.linspace(0.1, 0.6, n - 1), 0.9],
         family=family,
+        prior=prior_or_default(family, None),
         delta=1e-40,
         budget=200_000,
     )
@@ -107,9 +108,7 @@ def test_the_envs_running_posterior_stays_right_down_to_tiny_errors(family, n):
         terminated = env.step(n - 1 - arm if step % 4 else rng.integers(n))[2]
         if step % (1 + step // 8) == 0 or terminated:
             state = env.state()
-            exact = np.exp(
-                log_best_probabilities(state.evidence.totals, state.evidence.counts, family)
-            )
+            exact = np.exp(log_best_probabilities(state.seen.totals, state.seen.counts, family))
             np.testing.assert_allclose(state.posterior.chances, exact, 0, 3e-7)
             assert state.posterior.error == pytest.approx(
                 np.sort(exact)[:-1].sum(), rel=1e-5, abs=1e-46
@@ -122,7 +121,7 @@ def test_the_envs_running_posterior_stays_right_down_to_tiny_errors(family, n):
 def load(posterior, totals, counts):
     posterior.clear()
     for arm in range(len(counts)):
-        posterior.beliefs.add_record(arm, totals[arm], counts[arm])
+        posterior.beliefs.add(arm, totals[arm], counts[arm])
     posterior.update()
 
 
@@ -131,7 +130,9 @@ def load(posterior, totals, counts):
 )
 def test_values_match_integration_when_a_narrow_leader_has_wide_rivals(family):
     totals, counts = np.array([700.0, 1, 2, 50]), np.array([1000.0, 3, 5, 200])
-    posterior = Batch(Posterior(make_family(family), 4, by_value=True))
+    posterior = Batch(
+        Posterior(make_family(family, prior_or_default(family, None)), 4, by_value=True)
+    )
     call(load, posterior, totals, counts)
     expected = oracle.integrate(oracle.posteriors(family, totals, counts), as_values=True)
     np.testing.assert_allclose(posterior.field("merits")[0], expected, 1e-4, 1e-9)

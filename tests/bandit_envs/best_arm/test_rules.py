@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 from bandit_envs import InputError
 from tests.bandit_envs.best_arm import oracle
@@ -14,6 +14,11 @@ def threshold(family, kind, t, n, delta):
         return np.log((np.log(t) + 1) / delta)
     if family == "bernoulli":
         return np.log(2 * t * (n - 1) / delta)
+    if family == "gaussian":
+        tilts = np.linspace(0.5, 1, 100_001)[1:-1]
+        mixing = 2 * tilts * (1 - np.log(4 * tilts)) + np.log(special.zeta(2 * tilts))
+        bounds = (np.log((n - 1) / delta) / 2 + mixing - np.log(1 - tilts) / 2) / tilts
+        return 4 * np.log(4 + np.log(t / 2)) + 2 * bounds.min()
 
     def invert(x):
         return optimize.brentq(lambda u: u - np.log(u) - x, 1, 1e3)
@@ -109,6 +114,7 @@ def test_a_budget_ends_the_episode_with_a_guess():
         ("BestArm", {"sigma": 2}, "only for gaussian"),
         ("BestArm", {"prior": "norm"}, "goes outside"),
         ("BestArm", {"family": "gauss"}, "Did you mean 'gaussian'"),
+        ("BestArm", {"means": [0.2, 0.5], "prior": "triang(0.5)"}, "conjugate with given means"),
         ("BayesianBestArm", {"means": [0.5, 0.5]}, "Set a budget"),
         ("BayesianBestArm", {"prior": "triang(0.5)"}, "must be conjugate"),
     ],

@@ -13,6 +13,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common import env_checker
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 from bandit_envs import InputError, full_id, make_sb3_vec_env
@@ -79,11 +80,15 @@ def test_native_batch_equals_sync_vector_env(name, mode, limit):
 def test_sb3_batch_equals_dummy_vec_env(name, limit):
     settings = BRIEF[name] | {"max_episode_steps": limit}
     native = make_sb3_vec_env(name, 4, seed=5, **settings)
-    dummy = DummyVecEnv([lambda: make(name, **settings)] * 4)
+    dummy = DummyVecEnv([lambda: Monitor(make(name, **settings))] * 4)
     dummy.seed(5)
     same(native.reset(), dummy.reset())
     for actions in actions_for(native, 4):
-        same(native.step(actions), dummy.step(actions))
+        steps = native.step(actions), dummy.step(actions)
+        for info in steps[0][3] + steps[1][3]:
+            if "episode" in info:  # a Monitor rounds the return, and the clocks differ
+                info["episode"] = round(info["episode"]["r"], 6), info["episode"]["l"]
+        same(*steps)
         same(native.reset_infos, dummy.reset_infos)
 
 
@@ -256,13 +261,17 @@ def test_rendering_follows_the_episode_and_changes_no_number(name, capsys):
     assert make_sb3_vec_env(name, 2).render_mode is None
 
 
-def test_batches_render_and_videos_record(tmp_path):
+def test_batches_render():
     envs = gym.make_vec(full_id("CondorcetDuel"), 2, render_mode="rgb_array")
     envs.reset()
     assert [frame.shape for frame in envs.render()] == [(540, 960, 3)] * 2
     sb3 = make_sb3_vec_env("CondorcetDuel", 2, render_mode="rgb_array")
     sb3.reset()
     assert sb3.render().shape == (1080, 960, 3)
+
+
+@pytest.mark.slow
+def test_videos_record(tmp_path):
     env = gym.wrappers.RecordVideo(
         make("CondorcetDuel", horizon=3, render_mode="rgb_array"), str(tmp_path / "v")
     )

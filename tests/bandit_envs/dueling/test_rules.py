@@ -96,7 +96,7 @@ def test_counts_stay_right_past_float32():
         "CondorcetDuel", preferences=[[0.5, 1], [0, 0.5]], regret="strong", horizon=2**24 + 3
     )
     env.reset(seed=0)
-    for field in ("steps", "cost", "record.wins"):
+    for field in ("steps", "cost", "seen.wins"):
         env.batch.field(field)[:] = 2**24
     assert [env.step(1)[4] for _ in range(3)][-1]["cost"] == 2**24 + 3 == env.state().seen.wins[0]
 

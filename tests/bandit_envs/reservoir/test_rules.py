@@ -59,10 +59,10 @@ def test_features_are_the_posteriors_inside_and_outside_the_table():
                 env.state() if np.isclose(observation[0] * 1e4 % 10, 5, atol=0.2) else None,
             )
             if state:
-                law = stats.beta(1 + state.successes, 1 + state.failures)
+                law = stats.beta(1 + state.seen.successes, 1 + state.seen.failures)
                 expected = [
-                    np.log1p(state.successes) / 10,
-                    np.log1p(state.failures) / 10,
+                    np.log1p(state.seen.successes) / 10,
+                    np.log1p(state.seen.failures) / 10,
                     law.mean(),
                     law.sf(0.95),
                 ]
@@ -80,9 +80,9 @@ def test_an_arm_is_accepted_at_exactly_s_k_even_past_the_table(name):
             pass
         state = env.state()
         if step[2]:  # the likelihood ratio first reaches 19 at a lead of 74
-            assert state.successes - state.failures == 74
-            assert step[4]["cost"] == state.successes + state.failures
-            failures.append(state.failures)
+            assert state.seen.successes - state.seen.failures == 74
+            assert step[4]["cost"] == state.seen.successes + state.seen.failures
+            failures.append(state.seen.failures)
     assert max(failures) > 1024
 
 

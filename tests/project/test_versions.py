@@ -1,0 +1,84 @@
+"""Both ends of each range in pyproject.toml, and the libraries that drive our envs."""
+
+import re
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.support import ROOT
+
+pytestmark = pytest.mark.slow
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+EXTRAS = "rl", "files", "dask"
+REQUIREMENTS = [
+    *PROJECT["dependencies"],
+    *(each for extra in EXTRAS for each in PROJECT["optional-dependencies"][extra]),
+]
+#: They reach every one of those libraries.
+TESTS = [
+    "tests/bandit_envs/core/test_kernels.py",
+    "tests/bandit_envs/drivers/test_options.py",
+    "tests/bandit_envs/reservoir",
+    "tests/bandit_agents/cli",
+    "tests/bandit_agents/data",
+    "tests/bandit_agents/reports",
+    "tests/bandit_agents/learned/test_other_libraries.py",
+]
+ON_A_CLUSTER = """
+from distributed import Client
+from bandit_agents import compare
+
+with Client(n_workers=1, processes=False, dashboard_address=None, host="127.0.0.1") as client:
+    there = compare("CondorcetDuel", ["btw"], 50, executor=client.get_executor())
+assert there.episodes.equals(compare("CondorcetDuel", ["btw"], 50).episodes)
+"""
+
+
+def run(*command):
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def new_python(folder, *requirements):
+    """With the project installed. Torch stays at the tested version, since it is so large."""
+    run(sys.executable, "-m", "venv", folder)
+    torch = re.search(r"^torch==.*", (ROOT / "constraints.txt").read_text(), re.M)[0]
+    run(folder / "bin/pip", "install", torch, *requirements)
+    return folder / "bin/python"
+
+
+@pytest.mark.parametrize("end", ["lowest", "highest"])
+def test_each_end_of_the_ranges_works(end, tmp_path):
+    lowest = [re.sub(r">=([\d.]+).*", r"==\1", requirement) for requirement in REQUIREMENTS]
+    python = new_python(
+        tmp_path,
+        f"{ROOT}[{','.join(EXTRAS)}]",
+        *("pytest", "hypothesis", "mpmath", "sb3-contrib"),
+        *(lowest if end == "lowest" else []),
+    )
+    assert " passed" in run(python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *TESTS)
+    run(python, "-c", ON_A_CLUSTER)
+
+
+def test_torchrl_and_jupyter_work_with_every_id(tmp_path):
+    code = """
+import sys
+from IPython.core.formatters import DisplayFormatter
+from bandit_agents import compare
+from bandit_envs.registry import PROBLEMS, full_id
+
+shown, _ = DisplayFormatter().format(compare("CondorcetDuel", ["btw"], 5).plot())
+assert "image/png" in shown and "matplotlib.pyplot" not in sys.modules
+
+from torchrl.envs import GymEnv, check_env_specs
+
+for name in PROBLEMS:
+    env = GymEnv(full_id(name))
+    check_env_specs(env)
+    assert env.rollout(5, break_when_any_done=False)["next", "reward"].shape == (5, 1)
+"""
+    run(new_python(tmp_path, ROOT, "torchrl", "ipython"), "-c", code)
