@@ -64,7 +64,7 @@ class Known:
         list of str
             Phrases such as "delta=0.4, not 0.01". Empty if the agent may play.
         """
-        actual, expected = self._with_encoding(), assumed._with_encoding()
+        actual, expected = _with_encoding(self), _with_encoding(assumed)
         conflicts = []
         for name in dict.fromkeys([*self.binding, *relied_on, "n_actions", "outcome_unit"]):
             if name not in expected or name not in actual or expected[name] == actual[name]:
@@ -73,9 +73,11 @@ class Known:
                 conflicts.append(f"{name}={expected[name]}, not {actual[name]}")
         return conflicts
 
-    def _with_encoding(self) -> dict[str, Any]:
-        encoding = {"n_actions": self.n_actions, "outcome_unit": self.last_step.outcome_unit}
-        return self.settings | encoding
+
+def _with_encoding(known: Known) -> dict[str, Any]:
+    """The settings, and what decides how an observation's last step is read."""
+    encoding = {"n_actions": known.n_actions, "outcome_unit": known.last_step.outcome_unit}
+    return known.settings | encoding
 
 
 def prior_setting(prior: Any) -> str:

@@ -31,6 +31,7 @@ def new_figure(width: float = 9.6, height: float = 5.4) -> "Figure":
 
 
 def pixels(figure: "Figure") -> np.ndarray:
+    """A figure as an array of red, green and blue."""
     canvas: Any = figure.canvas
     canvas.draw()
     return np.array(np.asarray(canvas.buffer_rgba())[..., :3])

@@ -134,7 +134,7 @@ def test_with_bounds_checking_on(request):
         __file__,
         "-k",
         "survive",
-        *["--slow"] * request.config.getoption("--slow"),
+        *(["--slow"] if request.config.getoption("--slow") else []),
     ]
     done = subprocess.run(
         command,

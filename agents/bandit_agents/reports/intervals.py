@@ -64,8 +64,8 @@ class Sample(NamedTuple):
         if math.isnan(self.cubes):  # a curve saved in format 1 has no third moment
             reach = float(scipy.special.stdtrit(self.size - 1, 0.975)) * self.std_error
             return self.mean - reach, self.mean + reach
-        low = self._with(2 * self.least - self.mean)._end(0.975)
-        high = self._with(2 * self.most - self.mean)._end(0.025)
+        low = self.with_one_more(2 * self.least - self.mean).corrected_end(0.975)
+        high = self.with_one_more(2 * self.most - self.mean).corrected_end(0.025)
         return low, high
 
     def cost_interval(self) -> tuple[float, float]:
@@ -81,7 +81,7 @@ class Sample(NamedTuple):
         wanted = 25 * self.skewness**2 if self.most > self.least else math.inf
         return self.size < max(FEWEST_EPISODES, min(enough, wanted))
 
-    def _with(self, value: float) -> "Sample":
+    def with_one_more(self, value: float) -> "Sample":
         """The sample with one more number."""
         size, distance = self.size + 1, value - self.mean
         shift = distance / size
@@ -89,7 +89,7 @@ class Sample(NamedTuple):
         cubes = self.cubes + distance * shift**2 * self.size * (size - 2) - 3 * shift * self.squares
         return Sample(size, self.mean + shift, squares, cubes, self.least, self.most)
 
-    def _end(self, chance: float) -> float:
+    def corrected_end(self, chance: float) -> float:
         """The mean at which the skew-corrected t statistic is at this quantile."""
         t = float(scipy.special.stdtrit(self.size - 1, chance))
         lean = self.skewness / (6 * math.sqrt(self.size))
