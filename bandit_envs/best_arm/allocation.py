@@ -31,6 +31,7 @@ class Allocator(Kernel):
         self.evidence = 0.0
 
     def clear(self) -> None:
+        """Forget the last solution."""
         self.ratios.fill(1.0)
         self.evidence = 0.0
 
@@ -94,6 +95,7 @@ class Allocator(Kernel):
         return value, slope
 
     def normalise(self) -> None:
+        """Scale the shares to sum to 1."""
         shares, total = self.shares, 0.0
         for arm in range(len(shares)):
             total += shares[arm]

@@ -16,6 +16,7 @@ class Beliefs(Kernel):
         self.family = family
 
     def clear(self) -> None:
+        """Go back to the prior."""
         total, count = self.family.prior_total, self.family.prior_count
         self.totals.fill(total)
         self.counts.fill(count)

@@ -26,6 +26,7 @@ class Evidence(Kernel):
         self.family = family
 
     def clear(self) -> None:
+        """Forget all pulls."""
         self.pulls = self.leader = self.doubter = 0
         self.bar = 0.0
         self.counts.fill(0)
@@ -38,6 +39,7 @@ class Evidence(Kernel):
         return (outcome - self.origin) / self.family.unit
 
     def add(self, arm: int, outcome: float) -> None:
+        """Count a pull, whose outcome is in the user's units."""
         if self.pulls == 0 and self.finds_origin:
             self.origin = outcome
         means, before = self.means, self.means[arm]

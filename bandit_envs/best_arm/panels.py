@@ -28,6 +28,7 @@ class Panels(Kernel):
         self.stretch = np.zeros(8 * MOST_PANELS if by_value else 0)  # d mean / dy at the nodes
 
     def set_edge(self, beliefs: Beliefs, edge: int, y: float) -> None:
+        """Put an edge at the position y."""
         row = self.edges[edge]
         row[0], row[1], row[2], row[3], row[4], row[5] = beliefs.family.terms(y)
         row[6] = y
@@ -98,7 +99,8 @@ class Panels(Kernel):
                 self.u[index], self.v[index] = beliefs.family.terms(place)[:2]
                 if len(self.stretch):
                     self.stretch[index] = math.exp(beliefs.family.log_stretch(place)[0])
-            y, width, self.count = y + width, width * min(0.75 / worst, 2.0), self.count + 1
+            growth = 0.75 / max(worst, 0.375)  # at most 2
+            y, width, self.count = y + width, width * growth, self.count + 1
             if not unfinished:
                 return True
             if self.count == MOST_PANELS:

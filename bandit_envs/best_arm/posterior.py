@@ -49,9 +49,11 @@ class Posterior(Kernel):
         self.rows = np.zeros(n_arms * (2 + by_value) * nodes)
 
     def row_start(self, arm: int, kind: int) -> int:
+        """Where in `rows` one of an arm's two or three rows begins."""
         return (arm * (2 + self.by_value) + kind) * 8 * self.panels.count
 
     def clear(self) -> None:
+        """Go back to the prior."""
         self.beliefs.clear()
         self.panels.count = 0
         self.chances.fill(0)
@@ -67,6 +69,7 @@ class Posterior(Kernel):
             self.panels.count = 0
 
     def note_peak(self, arm: int) -> None:
+        """Tell the panels the height of an arm's density."""
         beliefs = self.beliefs
         peak = beliefs.family.peak(beliefs.totals[arm], beliefs.counts[arm])
         self.panels.peaks[arm] = peak - beliefs.norms[arm] - self.panels.log_arms
@@ -92,6 +95,7 @@ class Posterior(Kernel):
         self.update_exactly()
 
     def lay_panels(self) -> bool:
+        """Choose the anchor, lay the panels and fill the rows. False if panels cannot reach."""
         panels, beliefs = self.panels, self.beliefs
         panels.depth = min(4 - self.log_error, self.deepest)
         top = -math.inf
@@ -110,6 +114,7 @@ class Posterior(Kernel):
 
     @vectorised
     def fill_row(self, arm: int) -> None:
+        """Compute an arm's rows at all the nodes."""
         panels, beliefs = self.panels, self.beliefs
         u, v, below = panels.u, panels.v, self.rows[self.row_start(arm, 0) :]
         hazard, surplus = self.rows[self.row_start(arm, 1) :], self.rows[self.row_start(arm, 2) :]
@@ -128,9 +133,8 @@ class Posterior(Kernel):
                 for j in range(8):
                     part += RUNNING[i, j] * hazard[first + j]
                 tail = mass + width * (part if is_anchor else whole - part)
-                below[first + i] = min(
-                    max(tail if is_anchor else 1 - tail, 1e-12 * (not is_anchor)), 1.0
-                )
+                least = 0.0 if is_anchor else 1e-12
+                below[first + i] = min(max(tail if is_anchor else 1 - tail, least), 1.0)
                 if self.by_value:
                     above = (1 - tail if is_anchor else tail) * panels.stretch[first + i]
                     own = 1.0 if is_anchor else below[first + i]
@@ -170,12 +174,14 @@ class Posterior(Kernel):
         return leader
 
     def multiply(self, arm: int) -> None:
+        """Multiply `product` by an arm's distribution function."""
         product, below = self.product, self.rows[self.row_start(arm, 0) :]
         for node in range(8 * self.panels.count):
             product[node] = product[node] * below[node] + 1e-290  # subnormal numbers are slow
 
     @vectorised
     def dot(self, arm: int, kind: int) -> float:
+        """The integral of `product` times one of an arm's rows."""
         row, product, total = self.rows[self.row_start(arm, kind) :], self.product, 0.0
         for node in range(8 * self.panels.count):
             total += row[node] * product[node]
@@ -183,6 +189,7 @@ class Posterior(Kernel):
 
     @outlined
     def update_exactly(self) -> None:
+        """Set the results without panels, one arm at a time."""
         chances, merits = self.chances, self.merits
         top = runner_up = -math.inf
         for arm in range(len(chances)):

@@ -42,16 +42,19 @@ class ArmProblem(Identification):
         self.delta, self.tolerance = known.delta, known.tolerance
 
     def start_arms(self) -> None:
+        """Draw the means, and clear the record."""
         self.begin_search(self.instance.start(self.seen.family, self.arms, self.chance))
         self.seen.clear()
 
     def pull(self, arm: int) -> None:
+        """Draw an arm's outcome, and record it."""
         outcome = self.seen.family.draw(self.luck, self.instance.values[arm])
         # Rounded as observations show it, so that every way of playing sees one number.
         self.outcome = np.float32(outcome)  # type: ignore[assignment]
         self.seen.add(arm, self.outcome)
 
     def name_best(self, arm: int) -> None:
+        """End the episode with this arm as the answer."""
         means = self.instance.values
         self.conclude(arm, means[arm] >= means[self.best_arm] - self.tolerance * (1 + 1e-9))
 

@@ -24,6 +24,7 @@ class ArmSummary(Kernel):
         self.centre, self.spread = prior_scale(family) if self.has_scale else (0.0, 1.0)
 
     def write_rows(self, seen: Evidence, steps: int, observation: np.ndarray) -> None:
+        """Write the features that both problems have."""
         centre, spread = (self.centre, self.spread) if self.has_scale else self.scale_of(seen)
         n_arms, width, share = len(seen.counts), self.width, 1 / max(seen.pulls, 1)
         for arm in range(n_arms):
@@ -51,6 +52,7 @@ class EvidenceSummary(ArmSummary):
         super().__init__(family, {"lead": SIGNED}, {"progress": UNIT})
 
     def write(self, seen: Evidence, steps: int, observation: np.ndarray) -> None:
+        """Write all of an observation but the last step."""
         self.write_rows(seen, steps, observation)
         n_arms, width, least = len(seen.counts), self.width, math.inf
         needed = max(seen.threshold.at(float(seen.pulls)), 1e-9)
@@ -77,6 +79,7 @@ class PosteriorSummary(ArmSummary):
     def write(
         self, seen: Evidence, posterior: Posterior, steps: int, observation: np.ndarray
     ) -> None:
+        """Write all of an observation but the last step."""
         self.write_rows(seen, steps, observation)
         n_arms, width, floor = len(seen.counts), self.width, self.log_delta - 9
         for arm in range(n_arms):

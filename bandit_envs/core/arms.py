@@ -62,7 +62,7 @@ class Arms(Kernel):
         self.given = given is not None
         self.shuffle_is_set = shuffle is not None
         self.shuffle = shuffle is not None and checks.flag("shuffle", shuffle) and self.given
-        self.order = np.arange(self.count)
+        self.order = np.arange(self.count, dtype=np.int64)
 
     def start(self, stream: Stream) -> None:
         """Number the arms for an episode."""

@@ -17,9 +17,17 @@ _ALIASES = {"normal": "norm", "gaussian": "norm", "exponential": "expon"}
 
 
 def as_distribution(prior: Any) -> Any:
-    """A frozen SciPy distribution, from one or from a spelling such as "beta(1, 2)".
+    """A frozen SciPy distribution, from whatever a user gave as a prior.
 
-    A spelling may also be a list, ["beta", 1, 2], or a mapping, {"name": "beta", "a": 1, "b": 2}.
+    Parameters
+    ----------
+    prior : distribution, str, list or mapping
+        A SciPy distribution, or a spelling: "beta(1, 2)", ["beta", 1, 2], or
+        {"name": "beta", "a": 1, "b": 2}.
+
+    Returns
+    -------
+    distribution
     """
     try:
         frozen = _freeze(prior)

@@ -27,6 +27,7 @@ class Duel(Problem):
         return self.instance.best
 
     def duel(self, first: int, second: int) -> None:
+        """Draw a duel's outcome, and record it."""
         won = self.luck.uniform() < self.instance.chance(self.arms, first, second)
         self.outcome = 1.0 * won
         self.seen.add(first, second, won)

@@ -15,6 +15,7 @@ class Record(Kernel):
         self.pair_wins = np.zeros((n_arms if by_pair else 0, n_arms), np.int64)
 
     def clear(self) -> None:
+        """Forget all duels."""
         self.winner = self.loser = 0
         self.wins.fill(0)
         self.losses.fill(0)
@@ -39,9 +40,11 @@ class Meetings(Kernel):
         self.rows = np.zeros((room, 4), np.int64)  # lower arm, higher arm, first step, last step
 
     def clear(self) -> None:
+        """Forget all duels."""
         self.count = 0
 
     def add(self, first: int, second: int, step: int) -> None:
+        """Extend the last run by a duel, or begin another if there is room."""
         rows, last = self.rows, self.count - 1
         low, high = min(first, second), max(first, second)
         if last >= 0 and rows[last, 0] == low and rows[last, 1] == high:

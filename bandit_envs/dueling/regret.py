@@ -67,6 +67,7 @@ class RegretDuel(Duel):
         return regret
 
     def regret_of(self, first: int, second: int) -> float:
+        """The cost of a duel between two arms."""
         best, instance, arms = self.best_arm, self.instance, self.arms
         has_best = (first == best) | (second == best)
         if self.regret_kind == WEAK:

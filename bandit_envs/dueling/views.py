@@ -33,6 +33,7 @@ class DuelSummary(Kernel):
         self.width = len(self.per_arm)
 
     def write_rows(self, seen: Record, steps: int, observation: np.ndarray) -> None:
+        """Write the features that every dueling problem has."""
         wins, losses, width, own = seen.wins, seen.losses, self.width, self.own_width
         for arm in range(len(wins)):
             row, won, lost = np.uint32(arm * width), wins[arm], losses[arm]
@@ -61,6 +62,7 @@ class RegretSummary(DuelSummary):
         self.horizon, self.score_scale = horizon, math.sqrt(horizon)
 
     def write(self, seen: Record, steps: int, observation: np.ndarray) -> None:
+        """Write all of an observation but the last step."""
         self.write_rows(seen, steps, observation)
         observation[np.uint32(len(seen.wins) * self.width)] = 1 - steps / self.horizon
 
@@ -84,6 +86,7 @@ class SearchSummary(DuelSummary):
         self.weights = np.zeros(known.n_arms)
 
     def write(self, seen: Record, steps: int, observation: np.ndarray) -> None:
+        """Write all of an observation but the last step."""
         self.write_rows(seen, steps, observation)
         weights, width = self.weights, self.width
         top = runner_up = -math.inf

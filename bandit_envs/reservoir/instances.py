@@ -51,6 +51,7 @@ class DrawnArms(Kernel):
         self.urn = _urn_for(belief)
 
     def clear(self) -> None:
+        """Forget the arms of the last episode."""
         self.best_mean = -1.0
 
     def replace_arm(self, stream: Stream) -> bool:

@@ -18,14 +18,17 @@ class Record(Kernel):
         self.path = np.zeros(0, np.int64)  # for pictures: the successes at each failure
 
     def clear(self) -> None:
+        """Go back to before the first arm."""
         self.arm = -1
 
     def next_arm(self) -> None:
+        """Begin the record of a new arm."""
         self.arm += 1
         self.successes = self.failures = 0
         self.needed = self.first_needed
 
     def add_failures(self, count: int) -> None:
+        """Count a play's failures, which are 0 or 1."""
         if self.failures < len(self.path):
             self.path[self.failures] = self.successes
         self.failures += count

@@ -79,6 +79,7 @@ class Reservoir(Identification):
         self.replace_arm()
 
     def replace_arm(self) -> None:
+        """Drop the present arm, and draw a new one."""
         self.seen.next_arm()
         is_best = self.instance.replace_arm(self.chance)
         self.best_arm = self.seen.arm if is_best else self.best_arm
@@ -94,6 +95,7 @@ class Reservoir(Identification):
         return 1.0
 
     def accept_if_due(self) -> None:
+        """End the episode if the present arm has enough successes."""
         if self.seen.accepts(self.belief):
             self.conclude(self.seen.arm, self.instance.mean >= self.belief.target)
 

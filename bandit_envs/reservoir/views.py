@@ -25,6 +25,7 @@ class Summary(Kernel):
         self.table = _table_for(belief)
 
     def write(self, belief: Belief, seen: Record, observation: np.ndarray) -> None:
+        """Write all of an observation but the last step."""
         successes, failures, table = seen.successes, seen.failures, self.table
         if failures < table.shape[0] and successes < table.shape[1]:
             row = table[np.uint64(failures), np.uint64(successes)]

@@ -45,6 +45,7 @@ class ArmAgent(Agent):
 
     @outlined
     def stop_or_pull(self, arm: int) -> int:
+        """Name the leader if the test passes. Otherwise pull `arm`, unless it is ruled out."""
         evidence = self.evidence
         if evidence.is_decisive():
             return self.n + evidence.leader

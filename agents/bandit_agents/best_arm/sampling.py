@@ -26,15 +26,18 @@ class BestArmSampler(Kernel):
         self.is_doubtful = True  # whether plain redrawing looked quicker last time
 
     def clear(self) -> None:
+        """Go back to the prior."""
         self.beliefs.clear()
         self.is_doubtful = True
 
     def level(self, stream: Stream, arm: int, tilt: float) -> float:
+        """A draw from an arm's posterior, with `tilt` added to its total."""
         beliefs = self.beliefs
         return beliefs.family.draw_level(stream, beliefs.totals[arm] + tilt, beliefs.counts[arm])
 
     @outlined
     def best(self, stream: Stream) -> int:
+        """The best arm of one posterior draw."""
         best, top = 0, -math.inf
         for arm in range(len(self.tilts)):
             level = self.level(stream, arm, 0.0)
@@ -44,6 +47,7 @@ class BestArmSampler(Kernel):
 
     @outlined
     def best_but(self, stream: Stream, leader: int) -> int:
+        """The best arm of a posterior draw, given that it is not `leader`."""
         for _ in range(4 if self.is_doubtful else 0):
             rival = self.best(stream)
             if rival != leader:
@@ -84,6 +88,7 @@ class BestArmSampler(Kernel):
         self.is_doubtful = running * math.exp(top) > 1.5
 
     def tops(self, stream: Stream, level: float, rival: int, leader: int) -> bool:
+        """Whether `level` beats a fresh draw for each arm but these two."""
         for arm in range(len(self.tilts)):
             if arm != rival and arm != leader and self.level(stream, arm, 0.0) > level:
                 return False

@@ -26,9 +26,11 @@ class FixedBeta(Kernel):
         self.value = value
 
     def clear(self) -> None:
+        """There is nothing to forget."""
         pass
 
     def current(self, evidence: Evidence) -> float:
+        """The share for the next pull."""
         return self.value
 
 
@@ -41,10 +43,12 @@ class TunedBeta(Kernel):
         self.value, self.due = 0.5, 0
 
     def clear(self) -> None:
+        """Go back to one half, until each arm could have had two pulls."""
         self.allocator.clear()
         self.value, self.due = 0.5, 2 * len(self.means)
 
     def current(self, evidence: Evidence) -> float:
+        """The share for the next pull."""
         if evidence.pulls >= self.due:
             family, means, best = evidence.family, self.means, 0
             for arm in range(len(means)):
@@ -84,9 +88,11 @@ class TopTwo(ArmAgent):
         return self.challenger(leader)
 
     def leader(self) -> int:
+        """The arm that looks best."""
         raise NotImplementedError
 
     def challenger(self, leader: int) -> int:
+        """The arm that most threatens the leader."""
         raise NotImplementedError
 
 
@@ -124,6 +130,7 @@ class TopTwoProbability(TopTwo):
         return self.most_merit()
 
     def most_merit(self) -> int:
+        """The arm of highest merit, with near-ties broken at random."""
         top = 0.0
         for merit in self.posterior.merits:
             top = max(top, merit)

@@ -27,7 +27,7 @@ class Tournament(Agent):
         known = self.known_in(env)
         self.n, self.epsilon = known.n_arms, known.epsilon
         self.risks = shared(known.delta / 2.0 ** np.arange(1, self.n.bit_length() + 2))
-        self.leads = self.lengths = shared(np.full(len(self.risks), _ENDLESS))
+        self.leads = self.lengths = shared(np.full(len(self.risks), _ENDLESS, np.int64))
         self.field = np.zeros(self.n, np.int64)  # the round's winners overwrite its front
         self.n_field = self.n_through = self.place = self.round = self.lead = self.games = 0
 
@@ -38,6 +38,7 @@ class Tournament(Agent):
         self.open_round()
 
     def open_round(self) -> None:
+        """Shuffle those who came through into the next round's pairs."""
         field = self.field
         self.n_field, self.n_through, self.place, self.round = self.n_through, 0, 0, self.round + 1
         self.lead = self.games = 0
@@ -69,10 +70,12 @@ class Tournament(Agent):
             self.open_round()
 
     def advance(self, place: int) -> None:
+        """Send the arm at this place of the field through to the next round."""
         self.field[self.n_through] = self.field[place]
         self.n_through += 1
 
     def verdict(self) -> int:
+        """`PLAY_ON`, `DECIDED` or `DROP_BOTH`, for the match as it stands."""
         over = abs(self.lead) >= self.leads[self.round] or self.games >= self.lengths[self.round]
         return DECIDED if over else PLAY_ON
 

@@ -21,6 +21,7 @@ class DuelAgent(Agent):
         self.observe(winner, first + second - winner)
 
     def observe(self, winner: int, loser: int) -> None:
+        """Take in a duel's result."""
         raise NotImplementedError
 
 
@@ -46,11 +47,14 @@ class MatchAgent(DuelAgent):
         self.after_game()
 
     def open_match(self, host: int, guest: int) -> None:
+        """Begin a match, with no wins on either side."""
         self.host, self.guest, self.host_wins, self.guest_wins = host, guest, 0, 0
 
     def winner_and_loser(self) -> tuple[int, int]:
+        """The arm that leads the match, and the other."""
         winner = self.host if self.host_wins > self.guest_wins else self.guest
         return winner, self.host + self.guest - winner
 
     def after_game(self) -> None:
+        """End the match if it is decided, and open the next."""
         raise NotImplementedError

@@ -49,6 +49,7 @@ class Lottery(Kernel):
             self.tree[node] = max(min(node, self.count) - (node & (node - 1)), 0)
 
     def add(self, holder: int, tickets: int) -> None:
+        """Give a holder more tickets, or take some away."""
         self.total += tickets
         node = holder + 1
         while node < len(self.tree):
@@ -56,6 +57,7 @@ class Lottery(Kernel):
             node += node & -node
 
     def holder_of(self, ticket: int) -> int:
+        """Who holds a ticket, from 0 to `total - 1`."""
         holder, stride = 0, len(self.tree) >> 1
         while stride:
             tickets = self.tree[np.uint64(holder + stride)]
@@ -89,6 +91,7 @@ class ModifiedBeatTheWinner(MatchAgent):
         self.invite(host)
 
     def invite(self, host: int) -> None:
+        """Open a match between `host` and a guest from the lottery."""
         self.open_match(host, self.lottery.holder_of(self.stream.below(self.lottery.total)))
 
     def after_game(self) -> None:

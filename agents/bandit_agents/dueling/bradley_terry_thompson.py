@@ -22,12 +22,14 @@ class GibbsSampler(Kernel):
         self.places = np.zeros((n, n), np.int32)
 
     def clear(self) -> None:
+        """Forget all games."""
         self.chain.n_pairs = 0
         self.chain.wins.fill(0)
         self.chain.strengths.fill(1)
         self.places.fill(-1)
 
     def add(self, winner: int, loser: int) -> None:
+        """Count a game."""
         chain, low, high = self.chain, min(winner, loser), max(winner, loser)
         if self.places[low, high] < 0:
             self.places[low, high] = new = chain.n_pairs
@@ -37,9 +39,11 @@ class GibbsSampler(Kernel):
         chain.wins[winner] += 1
 
     def step(self, stream: Stream) -> None:
+        """Move the chain by one sweep over all the strengths."""
         self.chain.sweep(stream)
 
     def strength(self, arm: int) -> float:
+        """An arm's strength in the present sample."""
         return self.chain.strengths[arm]
 
 
@@ -50,17 +54,20 @@ class MetropolisSampler(Kernel):
         self.strengths, self.wins, self.games = np.ones(n), np.zeros(n), np.zeros((n, n))
 
     def clear(self) -> None:
+        """Forget all games."""
         self.strengths.fill(1)
         self.wins.fill(0)
         self.games.fill(0)
 
     def add(self, winner: int, loser: int) -> None:
+        """Count a game."""
         self.wins[winner] += 1
         self.games[winner, loser] += 1
         self.games[loser, winner] += 1
 
     @outlined
     def step(self, stream: Stream) -> None:
+        """Propose a new strength for one arm, and accept or reject it."""
         strengths = self.strengths
         arm, ratio = stream.below(len(strengths)), stream.exponential()
         old, new, games = strengths[arm], strengths[arm] * ratio, self.games[arm]
@@ -72,6 +79,7 @@ class MetropolisSampler(Kernel):
             strengths[arm] = new
 
     def strength(self, arm: int) -> float:
+        """An arm's strength in the present sample."""
         return self.strengths[arm]
 
 
@@ -116,6 +124,7 @@ class BradleyTerryThompson(DuelAgent):
 
     @outlined
     def sample_best_two(self) -> tuple[int, int]:
+        """The two strongest arms of a fresh sample."""
         chain, n = self.chain, self.n
         for _ in range(self.steps):
             chain.step(self.stream)

@@ -49,6 +49,7 @@ class DoubleThompson(DuelAgent):
         return champion * self.n + self.opponent(champion)
 
     def champion(self) -> int:
+        """Of the arms that may still beat the most others, the best in a sampled tournament."""
         hopes, shortlist, most, count = self.bounds.hopes, self.shortlist, 0, 0
         for arm in range(self.n):
             most = max(most, hopes[arm])
@@ -74,6 +75,7 @@ class DoubleThompson(DuelAgent):
 
     @vectorised
     def sampled_wins(self, arm: int) -> int:
+        """How many rivals an arm beats in the sampled tournament."""
         beats, key, n, wins = self.odds.beats[arm], self.key, self.n, 0
         for rival in range(n):
             draw = keyed_uniform(key, min(arm, rival) * n + max(arm, rival))
@@ -81,6 +83,7 @@ class DoubleThompson(DuelAgent):
         return wins - 1
 
     def opponent(self, champion: int) -> int:
+        """Of the arms not yet sure to beat the champion, the strongest against it in a sample."""
         beats, needs = self.odds.beats[champion], self.bounds.needs[champion]
         shortlist, log_t, key, count = self.shortlist, self.bounds.log_t, self.stream.word(), 0
         for arm in range(self.n):
@@ -148,6 +151,7 @@ class DoubleThompsonPlus(DoubleThompson):
         return choice
 
     def divergence(self, arm: int, rival: int) -> float:
+        """The divergence from 1/2 of a pair's sampled win probability."""
         low, high = min(arm, rival), max(arm, rival)
         low_wins = keyed_uniform(self.key, low * self.n + high) < self.odds.beats[low, high]
         sample = self.winning_sample(low if low_wins else high, high if low_wins else low)

@@ -24,6 +24,7 @@ class Bounds(Kernel):
         self.wins, self.needs = np.zeros((n, n)), np.zeros((n, n))
 
     def clear(self) -> None:
+        """Forget all duels."""
         self.t, self.log_t, self.next_change = 1, 0.0, math.inf
         self.hopes.fill(len(self.hopes) - 1)
         self.next_changes.fill(math.inf)
@@ -31,12 +32,14 @@ class Bounds(Kernel):
         self.needs.fill(0)
 
     def add(self, winner: int, loser: int) -> None:
+        """Count a duel, and move on one step in time."""
         if winner != loser:
             self.wins[winner, loser] += 1
             won, lost = self.wins[winner, loser], self.wins[loser, winner]
             need = (won - lost) ** 2 / (4 * self.alpha * (won + lost))
             behind, ahead = (loser, winner) if won > lost else (winner, loser)
-            self.hopes[behind] += (need <= self.log_t) - (self.needs[behind, ahead] <= self.log_t)
+            had_hope, has_hope = self.needs[behind, ahead] <= self.log_t, need <= self.log_t
+            self.hopes[behind] += int(has_hope) - int(had_hope)
             self.needs[behind, ahead] = need
             if need > self.log_t:
                 self.next_changes[behind] = min(self.next_changes[behind], need)
@@ -48,6 +51,7 @@ class Bounds(Kernel):
 
     @outlined
     def recount(self) -> None:
+        """Update the hopes of the arms whose bounds may have widened past 1/2."""
         self.next_change, log_t = math.inf, self.log_t
         for arm in range(len(self.hopes)):
             if self.next_changes[arm] <= log_t:
@@ -67,12 +71,14 @@ class Threats(Kernel):
         self.uppers = np.zeros(n)
 
     def clear(self) -> None:
+        """Forget all duels."""
         self.rates.fill(1)
         self.radii.fill(0)
         for arm in range(len(self.uppers)):
             self.rates[arm, arm] = 0.5
 
     def update(self, bounds: Bounds, first: int, second: int) -> None:
+        """Call this after `bounds` has counted a duel of the pair."""
         won, lost = bounds.wins[first, second], bounds.wins[second, first]
         self.rates[second, first], self.rates[first, second] = (
             won / (won + lost),
@@ -81,6 +87,7 @@ class Threats(Kernel):
         self.radii[first, second] = self.radii[second, first] = 1 / math.sqrt(won + lost)
 
     def greatest(self, bounds: Bounds, champion: int, stream: Stream) -> int:
+        """The arm of highest upper bound, with ties broken at random."""
         rates, radii, uppers = self.rates[champion], self.radii[champion], self.uppers
         reach = math.sqrt(bounds.alpha * bounds.log_t)
         for arm in range(len(uppers)):
@@ -96,6 +103,7 @@ class Odds(Kernel):
         self.steps = np.zeros((n, n))  # 2^-(a + b) / B(a, b), for the recurrence; i < j only
 
     def clear(self) -> None:
+        """Forget all duels."""
         self.beats.fill(0.5)
         self.steps.fill(0.25)
         for arm in range(len(self.beats)):

@@ -37,6 +37,7 @@ class RelativeUpperConfidenceBound(DuelAgent):
         return champion * self.n + self.threats.greatest(self.bounds, champion, self.stream)
 
     def champion(self) -> int:
+        """The favourite half the time, and otherwise another candidate at random."""
         hopes, others, n, count = self.bounds.hopes, self.candidates, self.n, 0
         if self.favourite >= 0 and hopes[self.favourite] < n - 1:
             self.favourite = -1
@@ -105,6 +106,7 @@ class RelativeConfidenceSampling(DuelAgent):
 
     @vectorised
     def sweep(self, arm: int) -> float:
+        """An arm's chance of winning all its sampled games."""
         beats, chance = self.odds.beats[arm], 1.0
         for rival in range(len(beats)):
             chance *= beats[rival]

@@ -63,6 +63,7 @@ class RelativeMinimumEmpiricalDivergence(DuelAgent):
         return arm * n + (self.stream.argmax(threats, 0.0) if dangers else leader)
 
     def list_plausible(self, leader: int) -> None:
+        """List the arms nearly as likely as the leader for the next sweep, and start it if due."""
         floor = self.likelihoods[leader] - log_whole(self.t) - self.allowance
         likelihoods, queued = self.likelihoods, self.queued
         for arm in range(self.n):

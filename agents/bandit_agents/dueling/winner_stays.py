@@ -55,6 +55,7 @@ class WinnerStaysWeak(MatchAgent):
         self.open_match(winner, guest)
 
     def after_round(self) -> None:
+        """Called when a round has ended and the next has opened."""
         pass
 
 

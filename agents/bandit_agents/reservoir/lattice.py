@@ -107,7 +107,7 @@ class Lattice:
     def _sweep(
         self, rule: int, restart: float, thresholds: Sequence[int] = ()
     ) -> tuple[float, tuple[int, ...]]:
-        keep_at = np.full(self.cut + 1, 2**62)
+        keep_at = np.full(self.cut + 1, 2**62, np.int64)
         keep_at[1 : 1 + len(thresholds)] = thresholds
         args = self._rows, rule, float(restart), keep_at
         value = compiled(_Rows.sweep, *args)(*args)

@@ -128,6 +128,20 @@ class _Pass(FunctionPass):
         FunctionPass.__init__(self)
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _LeavePython(_Pass):
+    """Makes `IN_PYTHON` false, before Numba prunes the branches that constants decide."""
+
+    _name = "bandit_envs_leave_python"
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for assignment in block.find_insts(ir.Assign):
+                if isinstance(assignment.value, ir.Global) and assignment.value.value is IN_PYTHON:
+                    assignment.value.value = False
+        return True
+
+
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Prepare(_Pass):
     """Before types are known: points the names of helpers at their compiled forms."""
@@ -140,9 +154,7 @@ class _Prepare(_Pass):
             for assignment in block.find_insts(ir.Assign):
                 value = _constant(code, assignment.value)
                 rules.check_not_random(value, assignment.loc)
-                if value is IN_PYTHON:
-                    assignment.value.value = False  # in place, where Numba's pruning looks
-                elif (form := _compiled_form(value)) is not None:
+                if (form := _compiled_form(value)) is not None:
                     assignment.value = ir.Global(value.__name__, form, assignment.loc)
         if is_users(function) and state.args and isinstance(state.args[0], KernelType):
             cls = state.args[0].layout.cls
@@ -197,6 +209,7 @@ class _GuardedLowering(typed_passes.NativeLowering):
 class _Pipeline(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.add_pass_after(_LeavePython, untyped_passes.IRProcessing)
         pipeline.add_pass_after(_Prepare, untyped_passes.InlineInlinables)
         pipeline.add_pass_after(_CheckAssignments, typed_passes.NopythonTypeInference)
         if self.state.flags.boundscheck:

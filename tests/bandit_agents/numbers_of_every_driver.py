@@ -54,18 +54,23 @@ def batch_rewards(envs, agent, observations):
     return rewards
 
 
-def numbers(cases, with_sb3):
+def numbers(is_full, is_used=False):
     found = {}
-    for name, settings, names in cases:
+    for name, settings, names in FULL if is_full else QUICK:
         env, label = make(name, **settings), f"{name} {settings}"
         for agent_name, agent in agents_for(env, names):
+            if is_used:
+                run_episode(env, agent, seed=1)
             episodes = compare(env, [agent], 3, progress=False).episodes
-            found[f"{label} {agent_name}"] = [episodes.cost.tolist(), episodes.steps.tolist()]
+            found[f"{label} compare {agent_name}"] = [
+                episodes.cost.tolist(),
+                episodes.steps.tolist(),
+            ]
         found[f"{label} env"] = run_episode(env, agent, seed=1)
         found[f"{label} observation"] = [env.reset(seed=2)[0].tolist(), env.step(1)[0].tolist()]
         envs = gym.make_vec(full_id(name), 3, **settings)
         found[f"{label} vector"] = batch_rewards(envs, agent, envs.reset(seed=1)[0])
-        if with_sb3:
+        if is_full:
             envs = make_sb3_vec_env(name, 3, seed=1, **settings)
             found[f"{label} sb3"] = batch_rewards(envs, agent, envs.reset())
     return found
@@ -78,7 +83,7 @@ def narrow_default_integers():
         def construct(*args, **options):
             result = function(*args, **options)
             asked = options.get("dtype", args[dtype_place] if len(args) > dtype_place else None)
-            is_ours = sys._getframe(1).f_globals["__name__"].startswith("bandit_")
+            is_ours = sys._getframe(1).f_globals.get("__name__", "").startswith("bandit_")
             is_typed = any(isinstance(arg, np.ndarray | np.generic) for arg in args)
             is_default = asked is int or (asked is None and not is_typed)
             if is_ours and is_default and result.dtype == np.int64:
@@ -89,14 +94,12 @@ def narrow_default_integers():
         return construct
 
     places = {"arange": 3, "array": 1, "asarray": 1, "full": 2, "zeros": 1, "ones": 1, "empty": 1}
-    import numba.cpython.builtins, numba.np.arrayobj  # noqa: E401, F401, I001  (with the real ones)
-
     for name, dtype_place in places.items():
         setattr(np, name, narrowed(getattr(np, name), dtype_place))
 
 
-if __name__ == "__main__":
+def main():
     warnings.simplefilter("error", RuntimeWarning)
     if "narrow" in sys.argv:
         narrow_default_integers()
-    print(json.dumps(numbers(FULL if "full" in sys.argv else QUICK, "sb3" in sys.argv)))
+    print(json.dumps(numbers("full" in sys.argv, "used" in sys.argv)))
