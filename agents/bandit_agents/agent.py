@@ -19,18 +19,26 @@ from bandit_envs.registry import PROBLEMS, short_name
 _FOREIGN = -(2**62)  # in place of an action, for an observation that the env cannot have given
 
 
-class _Bookkeeping(Kernel):
+class Bookkeeping(Kernel):
     """Which episode an agent plays, and how it reads observations.
 
     These are kept apart from the agent, so that a subclass is free to use their names.
     """
 
-    def __init__(self, known: Known, seed: int) -> None:
+    def __init__(self, known: Known, seed: int, observation_size: int) -> None:
         self.seed, self.episode, self.started = seed, -1, False
         self.last_step, self.n_actions = known.last_step, known.n_actions
+        self.observation_size = observation_size  # 0 for any, since only the end is read
         self.least_outcome, self.most_outcome = np.array(known.outcomes, FLOAT32).tolist()
 
+    def pin(self, seed: int, episode: int) -> None:
+        """Make this episode the next."""
+        self.seed, self.episode, self.started = seed, episode - 1, False
+
     def is_foreign(self, observation: np.ndarray) -> bool:
+        """Whether the env cannot have given this observation."""
+        if len(observation) != (self.observation_size or max(len(observation), 2)):
+            return True
         code = observation[len(observation) - 2] / self.last_step.action_unit
         outcome = observation[len(observation) - 1]
         is_action = 0 <= code <= self.n_actions and code == np.floor(code)
@@ -68,16 +76,16 @@ class Agent(Kernel):
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         env = as_env(env)
-        self._made_for = known = self.known_in(env)
+        # Two underscores leave names such as `_memory` to subclasses.
+        self.__made_for = known = self.known_in(env)
         self.stream = Stream()
-        self._bookkeeping = _Bookkeeping(known, seed_key(seed))
+        size = 0 if env is known else problem_of(env).features.size
+        self.bookkeeping = Bookkeeping(known, seed_key(seed), size)
         self.n_actions = known.n_actions
-        # Only an observation's last two places are read. With no env, any size is taken.
-        self._observation_size = 0 if env is known else problem_of(env).features.size
-        self._residence: Residence[Agent] | None = None
-        self._bound: dict[Callable[..., Any], Callable[..., Any]] = {}
-        self._bound_act: Callable[[np.ndarray], int] | None = None
-        self._crowd = _Crowd(self._bookkeeping.seed)
+        self.__residence: Residence[Agent] | None = None
+        self.__bound: dict[Callable[..., Any], Callable[..., Any]] = {}
+        self.__bound_act: Callable[[np.ndarray], int] | None = None
+        self.__crowd = _Crowd(self.bookkeeping.seed)
 
     @classmethod
     def known_in(cls, env: Any) -> Any:
@@ -108,10 +116,10 @@ class Agent(Kernel):
 
     def check_fits(self, env: Any, label: str) -> None:
         """Refuse an env that breaks what the agent assumed when it was made."""
-        conflicts = self.known_in(env).conflicts(self._made_for, self.relies_on)
-        size = problem_of(env).features.size
-        if self._observation_size not in (0, size):
-            conflicts.append(f"observations of {self._observation_size} numbers, not {size}")
+        conflicts = self.known_in(env).conflicts(self.__made_for, self.relies_on)
+        assumed, size = self.bookkeeping.observation_size, problem_of(env).features.size
+        if assumed not in (0, size):
+            conflicts.append(f"observations of {assumed} numbers, not {size}")
         if conflicts:
             raise InputError(
                 f"The agent {label} was made for {'; '.join(conflicts)}. Make it for this env, "
@@ -141,10 +149,10 @@ class Agent(Kernel):
             With one, the next episode is that seed's episode 0.
         """
         if seed is not None:
-            self._run(_pin, seed_key(seed), 0)
-            self._crowd.restart(seed_key(seed))
+            self.__run(_pin, seed_key(seed), 0)
+            self.__crowd.restart(seed_key(seed))
         else:
-            self._run(_forget)
+            self.__run(_forget)
 
     def pin(self, seed: int, episode: int) -> None:
         """Play the next episode with the random numbers that `compare` gives it.
@@ -154,11 +162,11 @@ class Agent(Kernel):
         seed, episode : int
             The comparison's seed, and the episode's number in it.
         """
-        self._run(_pin, int(seed), int(episode))
+        self.__run(_pin, int(seed), int(episode))
 
     def ask(self) -> int:
         """The next action, for driving the agent with no env. `tell` it the outcome."""
-        return self._run(_ask)
+        return self.__run(_ask)
 
     def tell(self, action: int, outcome: float) -> None:
         """Take in the result of a step. `reset` ends the episode.
@@ -170,12 +178,12 @@ class Agent(Kernel):
         outcome : float
             What it gave, such as 1 if a duel's first arm won.
         """
-        known = self._made_for
+        known = self.__made_for
         action = checks.integer("The action", action, 0, known.n_actions - 1)
         outcome = float(outcome) if isinstance(outcome, bool | np.bool_) else outcome
-        books, unit = self._bookkeeping, known.last_step.outcome_unit
+        books, unit = self.bookkeeping, known.last_step.outcome_unit
         least, most = books.least_outcome / unit, books.most_outcome / unit
-        self._run(_tell, action, checks.number("The outcome", outcome, least, most, "[]"))
+        self.__run(_tell, action, checks.number("The outcome", outcome, least, most, "[]"))
 
     def act(self, observation: np.ndarray) -> int:
         """Choose an action. Call this once for each observation, in order.
@@ -189,18 +197,18 @@ class Agent(Kernel):
         -------
         int
         """
-        if self._bound_act is None:
-            self._bound_act = self._memory().bind(_act, np.empty(0, FLOAT32))
+        if self.__bound_act is None:
+            self.__bound_act = self.__memory().bind(_act, np.empty(0, FLOAT32))
         if not (
             type(observation) is np.ndarray
             and observation.dtype is FLOAT32
             and observation.strides == (4,)
-            and len(observation) == self._observation_size > 0
         ):
-            observation = self._checked(observation, 1)
-        action = self._bound_act(observation)
+            observation = self.__checked(observation, 1)
+        action = self.__bound_act(observation)
         if action == _FOREIGN:
-            raise self._foreign()
+            self.__checked(observation, 1)  # raises if the size is at fault
+            raise self.__foreign()
         return action
 
     def predict(
@@ -229,66 +237,70 @@ class Agent(Kernel):
         state : object
         """
         single = np.ndim(observation) == 1
-        observations = self._checked(observation, 1 if single else 2)
+        observations = self.__checked(observation, 1 if single else 2)
         if single or (type(self).act is not Agent.act and len(observations) == 1):
             action = np.array(self.act(observations.reshape(-1)))
             return action if single else action[None], None
         if type(self).act is not Agent.act:
-            return self._predict_by_act(observations, state)
-        crowd, actions = self._crowd, np.empty(len(observations), np.int64)
+            return self.__predict_by_act(observations, state)
+        crowd, actions = self.__crowd, np.empty(len(observations), np.int64)
         crowd.prepare(self, observations, state)
         if crowd.act(observations, actions) == _FOREIGN:
-            raise self._foreign()
+            raise self.__foreign()
         return actions, crowd.copies
 
-    def _memory(self) -> "Residence[Agent]":
+    def __memory(self) -> "Residence[Agent]":
         """What the compiled methods work on, and where the attributes live from then on."""
-        if self._residence is None:
-            self._residence = Residence(self, on_end=self._leave_memory)
-        return self._residence
+        if self.__residence is None:
+            self.__residence = Residence(self, on_end=self.__leave_memory)
+        return self.__residence
 
-    def _leave_memory(self) -> None:
-        vars(self).update(_residence=None, _bound={}, _bound_act=None)
+    def __leave_memory(self) -> None:
+        self.__residence, self.__bound, self.__bound_act = None, {}, None
 
-    def _run(self, function: Callable[..., Any], *args: Any) -> Any:
-        if function not in self._bound:
-            self._bound[function] = self._memory().bind(function, *args)
-        return self._bound[function](*args)
+    def __run(self, function: Callable[..., Any], *args: Any) -> Any:
+        if function not in self.__bound:
+            self.__bound[function] = self.__memory().bind(function, *args)
+        return self.__bound[function](*args)
 
-    def _predict_by_act(self, observations: np.ndarray, twins: Any) -> tuple[np.ndarray, Any]:
+    def __predict_by_act(self, observations: np.ndarray, twins: Any) -> tuple[np.ndarray, Any]:
         if twins is None:
-            episodes = self._crowd.new_episodes(len(observations))
+            episodes = self.__crowd.new_episodes(len(observations))
             twins = [copy.deepcopy(self) for _ in observations]
             for twin, episode in zip(twins, episodes.tolist(), strict=True):
-                twin.pin(self._crowd.seed, episode)
+                twin.pin(self.__crowd.seed, episode)
         actions = [twin.act(row) for twin, row in zip(twins, observations, strict=True)]
         return np.array(actions), twins
 
-    def _checked(self, observation: Any, ndim: int) -> np.ndarray:
+    def __checked(self, observation: Any, ndim: int) -> np.ndarray:
         try:
             array = np.ascontiguousarray(observation, FLOAT32)
         except (TypeError, ValueError):
             raise InputError(
                 f"An observation is an array of numbers, not {observation!r}."
             ) from None
-        if array.ndim != ndim or array.shape[-1] != (
-            self._observation_size or max(array.shape[-1], 2)
-        ):
+        size = self.bookkeeping.observation_size
+        if array.ndim != ndim or array.shape[-1] != (size or max(array.shape[-1], 2)):
             raise InputError(
-                f"{type(self).__name__} was made for observations of {self._observation_size} "
+                f"{type(self).__name__} was made for observations of {size or '2 or more'} "
                 f"numbers, but got shape {array.shape}."
             )
         return array
 
-    def _foreign(self) -> InputError:
+    def __foreign(self) -> InputError:
         return InputError(
             f"This observation does not come unchanged from the env that {type(self).__name__} "
             "was made for."
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        unbound: dict[str, Any] = {"_residence": None, "_bound": {}, "_bound_act": None}
-        return super().__getstate__() | unbound | {"_crowd": copy.copy(self._crowd)}
+        # A copy gets memory of its own when it first plays.
+        return super().__getstate__() | {
+            "_Agent__residence": None,
+            "_Agent__bound": {},
+            "_Agent__bound_act": None,
+            "_Agent__crowd": copy.copy(self.__crowd),
+        }
 
 
 class _Crowd:
@@ -317,9 +329,9 @@ class _Crowd:
             or (state is None and not observations[:, -2].any())
         ):
             copies = Batch(agent, count)
-            copies.field("_bookkeeping.seed")[:] = self.seed
-            copies.field("_bookkeeping.episode")[:] = self.new_episodes(count) - 1
-            copies.field("_bookkeeping.started")[:] = False
+            copies.field("bookkeeping.seed")[:] = self.seed
+            copies.field("bookkeeping.episode")[:] = self.new_episodes(count) - 1
+            copies.field("bookkeeping.started")[:] = False
         elif copies.is_outgrown:
             copies = copies.renewed()
         if copies is not self.copies or self.act is None:
@@ -331,55 +343,42 @@ class _Crowd:
 
 
 @helper
-def begin_agent(agent: Agent, seed: int, episode: int) -> None:
-    """Start an agent on an episode, from compiled code.
-
-    Parameters
-    ----------
-    agent : Agent
-    seed, episode : int
-        What its random numbers are keyed by.
-    """
-    books = agent._bookkeeping
-    books.seed, books.episode, books.started = seed, episode, True
-    agent.stream.open(seed, episode, AGENT)
+def start_next_episode(agent: Agent) -> None:
+    """Open an agent's stream for its next episode and call its `start`, from compiled code."""
+    books = agent.bookkeeping
+    books.episode, books.started = books.episode + 1, True
+    agent.stream.open(books.seed, books.episode, AGENT)
     agent.start()
 
 
-@helper
-def _begin_next(agent: Agent) -> None:
-    begin_agent(agent, agent._bookkeeping.seed, agent._bookkeeping.episode + 1)
-
-
 def _forget(agent: Agent) -> None:
-    agent._bookkeeping.started = False
+    agent.bookkeeping.started = False
 
 
 def _pin(agent: Agent, seed: int, episode: int) -> None:
-    books = agent._bookkeeping
-    books.seed, books.episode, books.started = seed, episode - 1, False
+    agent.bookkeeping.pin(seed, episode)
 
 
 def _ask(agent: Agent) -> int:
-    if not agent._bookkeeping.started:
-        _begin_next(agent)
+    if not agent.bookkeeping.started:
+        start_next_episode(agent)
     return agent.choose()
 
 
 def _tell(agent: Agent, action: int, outcome: float) -> None:
-    if not agent._bookkeeping.started:
-        _begin_next(agent)
+    if not agent.bookkeeping.started:
+        start_next_episode(agent)
     agent.learn(action, outcome)
 
 
 @helper
 def _act(agent: Agent, observation: np.ndarray) -> int:
-    books = agent._bookkeeping
+    books = agent.bookkeeping
     if books.is_foreign(observation):
         return _FOREIGN
     action, outcome = books.last_step.read(observation)
     if action < 0 or not books.started:
-        _begin_next(agent)
+        start_next_episode(agent)
     if action >= 0:
         agent.learn(action, outcome)
     return agent.choose()
@@ -387,7 +386,7 @@ def _act(agent: Agent, observation: np.ndarray) -> int:
 
 def _act_all(first: Agent, observations: np.ndarray, actions: np.ndarray) -> int:
     for lane in range(len(actions)):
-        if first._bookkeeping.is_foreign(observations[lane]):
+        if first.bookkeeping.is_foreign(observations[lane]):
             return _FOREIGN
     for lane in range(len(actions)):
         actions[lane] = _act(nth(first, lane), observations[lane])

@@ -20,8 +20,11 @@ _TIE = 1e-9  # a posterior probability this close to 1 - beta reaches it
 
 
 class Belief(Kernel):
-    """An arm is good if its mean is at least 1 - alpha, and accepted once that has posterior
-    probability 1 - beta."""
+    """The posterior of an arm's mean, and the test that accepts the arm.
+
+    An arm is good if its mean is at least 1 - alpha, and accepted once that has posterior
+    probability 1 - beta.
+    """
 
     def __init__(self, alpha: float, beta: float, prior: Any) -> None:
         self.alpha, self.beta = alpha, beta

@@ -610,7 +610,7 @@ def test_a_bound_function_keeps_its_memory_alive():
 def test_an_agent_may_use_everyday_names():
     class Everyday(Agent):
         def __init__(self, env, seed=None):
-            self.memory = np.zeros(3)
+            self.memory = self._memory = self._act = np.zeros(3)
             super().__init__(env, seed)
             self.n_actions = env.action_space.n
             self.seed, self.episode, self.started, self.last_step = "mine", 100, 0.5, 0

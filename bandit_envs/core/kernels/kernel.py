@@ -32,10 +32,12 @@ class Kernel:
 
         def __setattr__(self, name: str, value: Any) -> None:
             names.check_assignment(self, name, value)
-            if not hasattr(getattr(type(self), name, None), "__set__"):  # such as a property
-                for follower in list(getattr(self, "_followers_", ())):
-                    follower.follow(self, name, value)
-                home = home_of(self)
+            followers = getattr(self, "_followers_", ())
+            is_in_use = followers or home_of(self) is not None
+            if is_in_use and not isinstance(getattr(type(self), name, None), property):
+                for batch in list(followers):
+                    batch.follow(self, name, value)
+                home = home_of(self)  # following may have ended it
                 if home is not None and home.write(name, value):
                     return
             super().__setattr__(name, value)

@@ -103,19 +103,25 @@ def layout_of(root: Kernel) -> Layout:
     return lay_out(root, (root,))
 
 
-def kind_of(value: object) -> Array | type | None:
+def kind_of(value: Any) -> Array | type | None:
     """The kind of field that a number or an array becomes. None for anything else."""
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, np.ndarray):
+        is_numeric = value.dtype.kind in "biuf" and value.ndim > 0
+        return Array(value.dtype, value.ndim, value.flags.writeable) if is_numeric else None
+    cls: type = type(value)
+    kind = _number_kind(cls)
+    return None if kind is np.int64 and not -(2**63) <= int(value) < 2**63 else kind
+
+
+@functools.cache
+def _number_kind(cls: type) -> type | None:
+    if issubclass(cls, bool | np.bool_):
         return np.bool_
-    if isinstance(value, np.uint64):
+    if issubclass(cls, np.uint64):
         return np.uint64
-    if isinstance(value, int | np.integer):
-        return np.int64 if -(2**63) <= int(value) < 2**63 else None
-    if isinstance(value, float | np.floating):
-        return np.float64
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.ndim:
-        return Array(value.dtype, value.ndim, value.flags.writeable)
-    return None
+    if issubclass(cls, int | np.integer):
+        return np.int64
+    return np.float64 if issubclass(cls, float | np.floating) else None
 
 
 def assignment_fault(name: str, kind: Any, is_fraction: bool) -> str | None:

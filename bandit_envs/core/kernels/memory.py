@@ -1,7 +1,7 @@
 """Copies of a kernel, packed into one buffer."""
 
 import itertools
-from collections.abc import Iterator
+import struct
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from bandit_envs.errors import InputError
 
 LINE = 64
 MAX_BYTES = 8 * 2**30
+_FORMATS = {np.bool_: "?", np.int64: "q", np.uint64: "Q", np.float64: "d"}
 
 
 class _Field(NamedTuple):
@@ -50,9 +51,11 @@ class Memory:
         self.template, self.count = template, count
         self.layout = layout_of(template)
         self.running: dict[int, Kernel] = {}
-        fields = list(_fields(template, self.layout, "", LINE))
-        self.aliases = _aliases(fields)
-        arrays = [f for f in fields if isinstance(f.kind, Array) and f.path not in self.aliases]
+        fields = _fields(template, self.layout, "", LINE)
+        numbers = [field for field in fields if isinstance(field.kind, type)]
+        others = [field for field in fields if not isinstance(field.kind, type)]
+        self.aliases = _aliases(others)
+        arrays = [f for f in others if isinstance(f.kind, Array) and f.path not in self.aliases]
         if is_users(type(template)):
             _refuse_overlaps(arrays)
         own = [field for field in arrays if field.kind.writable]
@@ -69,9 +72,10 @@ class Memory:
         self._allocate(size)
         self._view(LINE - WORD, np.int64, (), 0)[0] = self._stride
         self._places: dict[str, tuple[int, Any, tuple[int, ...], int]] = {}
-        starts |= {field.path: field.offset for field in fields if isinstance(field.kind, Layout)}
-        for field in fields:
-            self._fill(field, starts.get(self.aliases.get(field.path, field.path), field.offset))
+        starts |= {field.path: field.offset for field in others if isinstance(field.kind, Layout)}
+        self._fill_numbers(numbers)
+        for field in others:
+            self._point(field, starts[self.aliases.get(field.path, field.path)])
 
     def field(self, path: str) -> np.ndarray:
         """A live view of one number or array.
@@ -103,8 +107,16 @@ class Memory:
         self._allocate(len(state["_buffer"]))
         self._buffer[:] = state["_buffer"]
 
-    def _fill(self, field: _Field, start: int) -> None:
-        """Write a field into every copy. `start` is where the first copy's data lies."""
+    def _fill_numbers(self, numbers: list[_Field]) -> None:
+        """Write the first copy's numbers, and copy its fields to all the others."""
+        for path, offset, kind, value, _ in numbers:
+            self._places[path] = offset, kind, (), self._stride
+            struct.pack_into(_FORMATS[kind], self._buffer.data, offset, value)
+        words = self._view(LINE, np.int64, (self.layout.size // WORD,), self._stride)
+        words[1:] = words[0]
+
+    def _point(self, field: _Field, start: int) -> None:
+        """Point every copy's field at its array or kernel, which for the first lies at `start`."""
         path, offset, kind, value, _ = field
         if isinstance(kind, Array):
             stride = self._stride if kind.writable else 0
@@ -118,10 +130,6 @@ class Memory:
                 self.field(path)[0] = value
         elif isinstance(kind, Link):
             self._view(offset, np.int64, (), self._stride)[:] = start - offset
-        elif not isinstance(kind, Layout):
-            self._places[path] = offset, kind, (), self._stride
-            if value:
-                self.field(path)[:] = value
 
     def _allocate(self, size: int) -> None:
         memory = np.zeros(size + LINE, np.uint8)
@@ -157,22 +165,22 @@ class Address(int):
         return Address, (self.memory,)
 
 
-def _fields(kernel: Kernel, layout: Layout, prefix: str, start: int) -> Iterator[_Field]:
-    attributes = attributes_of(kernel)
+def _fields(kernel: Kernel, layout: Layout, prefix: str, start: int) -> list[_Field]:
+    attributes, fields = attributes_of(kernel), []
     for name, (offset, kind) in layout.fields.items():
-        yield _Field(prefix + name, start + offset, kind, attributes[name], kernel)
+        fields.append(_Field(prefix + name, start + offset, kind, attributes[name], kernel))
         if isinstance(kind, Layout):
-            yield from _fields(attributes[name], kind, f"{prefix}{name}.", start + offset)
+            fields += _fields(attributes[name], kind, f"{prefix}{name}.", start + offset)
+    return fields
 
 
 def _aliases(fields: list[_Field]) -> dict[str, str]:
     first_paths: dict[int, str] = {}
     aliases = {}
     for field in fields:
-        if isinstance(field.kind, Array | Link) and id(field.value) in first_paths:
-            aliases[field.path] = first_paths[id(field.value)]
-        elif isinstance(field.kind, Array | Layout):
-            first_paths.setdefault(id(field.value), field.path)
+        first = first_paths.setdefault(id(field.value), field.path)
+        if first != field.path and not isinstance(field.kind, Layout):  # which is a copy
+            aliases[field.path] = first
     return aliases
 
 

@@ -4,14 +4,12 @@ import dis
 import functools
 import inspect
 import numbers
-import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from bandit_envs.core.kernels.origins import (
-    Place,
-    is_our_module,
     is_users,
+    place_of_assignment,
     place_of_attribute,
     place_of_class,
     place_of_function,
@@ -73,14 +71,9 @@ def check_definitions(cls: type) -> None:
 
 def check_assignment(kernel: object, name: str, value: object) -> None:
     """Refuse an assignment from outside this project that would break the kernel or do nothing."""
-    reason = _objection(kernel, name, value)
-    if reason is None:
-        return
-    frame: Any = sys._getframe(1)
-    while frame.f_code.co_name == "__setattr__":
-        frame = frame.f_back
-    if not is_our_module(frame.f_globals.get("__name__", "")):
-        raise refusal(Place(frame.f_code.co_filename, frame.f_lineno), reason)
+    place = place_of_assignment()
+    if place is not None and (reason := _objection(kernel, name, value)):
+        raise refusal(place, reason)
 
 
 def _objection(kernel: object, name: str, value: object) -> str | None:

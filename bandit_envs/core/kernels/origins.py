@@ -6,7 +6,7 @@ import linecache
 import sys
 import sysconfig
 from types import FunctionType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bandit_envs.errors import InputError
 
@@ -68,6 +68,18 @@ def place_of_attribute(cls: type, name: str) -> Place | None:
             if (step.opname, step.argval) == ("STORE_ATTR", name) and step.positions:
                 return Place(method.__code__.co_filename, step.positions.lineno or 0)
     return place_of_class(cls)
+
+
+def place_of_assignment() -> Place | None:
+    """The line whose assignment to a kernel is under way, if it is outside this project."""
+    frame: Any = inspect.currentframe()
+    while frame.f_code.co_name != "__setattr__":
+        frame = frame.f_back
+    while frame.f_code.co_name == "__setattr__":  # a subclass may have one too
+        frame = frame.f_back
+    if is_our_module(frame.f_globals.get("__name__") or ""):
+        return None
+    return Place(frame.f_code.co_filename, frame.f_lineno)
 
 
 def message_at(place: Place | None, reason: str) -> str:

@@ -1,6 +1,5 @@
 """The copies in a batch's memory, as Python objects."""
 
-import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -9,7 +8,7 @@ import numpy as np
 from bandit_envs.core.kernels.kernel import Kernel, attributes_of, home_of, move_in
 from bandit_envs.core.kernels.layout import Array, Layout, assignment_fault
 from bandit_envs.core.kernels.memory import Memory
-from bandit_envs.core.kernels.origins import Place, refusal
+from bandit_envs.core.kernels.origins import place_of_assignment, refusal
 
 K = TypeVar("K")
 
@@ -62,8 +61,7 @@ class _RunningNumbers(Numbers):
         """Convert the value to its field's type, and store it."""
         kind = self.layout.fields.get(name, (0, None))[1]
         if fault := assignment_fault(name, kind, isinstance(value, float | np.floating)):
-            frame = sys._getframe(2)
-            raise refusal(Place(frame.f_code.co_filename, frame.f_lineno), fault)
+            raise refusal(place_of_assignment(), fault)
         if kind in (np.int64, np.uint64):
             self.numbers[name].view(np.uint64)[0] = int(value) % 2**64
         else:

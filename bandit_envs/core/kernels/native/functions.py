@@ -28,7 +28,7 @@ from bandit_envs.core.kernels.native.lowering import KernelType
 from bandit_envs.core.kernels.origins import is_users
 
 # `_nrt`, which is private to Numba, turns off reference counts, and with them allocation.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _TEMPLATES: dict[tuple[object, ...], type] = {}
 _NOT_CONSTANT = object()
 

@@ -39,7 +39,7 @@ register_model(KernelType)(models.OpaqueModel)
 
 def current_type(layout: Layout) -> KernelType:
     """A kernel's type, whose name changes whenever its fields or any of its code do."""
-    fields = []
+    fields: list[tuple[str, ...]] = []
     for name, kind in layout.kinds:
         if isinstance(kind, Layout | Link):
             inner = kind.layout if isinstance(kind, Link) else kind
@@ -118,7 +118,7 @@ def _get(context: Any, builder: Any, kernel: KernelType, base: Any, name: str) -
     context.populate_array(
         array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
     )
-    return array._getvalue()
+    return array._getvalue()  # noqa: SLF001  (Numba's documented way)
 
 
 @lower_setattr_generic(KernelType)

@@ -30,10 +30,7 @@ _RESULTS = {int: ("a whole number", _WHOLE), float: ("a number", (*_WHOLE, types
 
 def check_not_random(value: Any, location: Any) -> None:
     """Refuse a generator, or a function of one, that an episode's seed does not govern."""
-    if isinstance(value, ModuleType):
-        module = value.__name__
-    else:
-        module = getattr(value, "__module__", None) or ""
+    module = getattr(value, "__name__" if isinstance(value, ModuleType) else "__module__", "") or ""
     is_generator = isinstance(getattr(value, "__self__", value), _GENERATORS)
     if is_generator or module == "random" or module.startswith("numpy.random"):
         reason = (
@@ -67,7 +64,8 @@ def check_arguments(function: FunctionType, args: tuple[Any, ...], kws: dict[str
     except TypeError as error:
         listed, count = ", ".join(signature.parameters), len(args) + len(kws)
         reason = f"{function.__qualname__}({listed}) does not fit a call with {count} arguments: {error}."
-        raise Fault(reason, place_of_function(function) if is_users(function) else None).as_error()
+        place = place_of_function(function) if is_users(function) else None
+        raise Fault(reason, place).as_error() from None
 
 
 def promised_result(cls: type, name: str) -> type | None:
