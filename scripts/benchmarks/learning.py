@@ -45,17 +45,20 @@ def _value(row: Any) -> float:
 def _cell(row: Any) -> str:
     if row.exact > 0:
         return f"{row.exact:.2f}"
-    accuracy = f" ({row.accuracy:.3f})" * bool(row.accuracy >= 0)
-    return "≥ " * bool(row.is_lower_bound) + f"{row.mean_cost:.1f} ± {row.std_error:.1f}{accuracy}"
+    text = f"{row.mean_cost:.1f} ± {row.std_error:.1f}"
+    if row.accuracy >= 0:
+        text += f" ({row.accuracy:.3f})"
+    return f"≥ {text}" if row.is_lower_bound else text
 
 
 def _row(case: str, crafted: Any, learned: list[tuple[Any, float]]) -> Row:
     *_, rival, target = CASES[case]
-    rival, rows = rival or crafted.index[0], [summary.iloc[0] for summary, _ in learned]
+    rival = rival or crafted.mean_cost[~crafted.exceeds_delta].idxmin()
+    rows = [summary.iloc[0] for summary, _ in learned]
     ratio = statistics.median(map(_value, rows)) / _value(crafted.loc[rival])
     inaccurate = case == "BestDueler" and statistics.median(row.accuracy for row in rows) < 0.95
-    verdict = ", MISSED" * bool(ratio > target or inaccurate)
-    shown = [rival, *["betting"] * (case == "BestDueler")]
+    verdict = ", MISSED" if ratio > target or inaccurate else ""
+    shown = [rival, "betting"] if case == "BestDueler" else [rival]
     return {
         "problem": case.replace("-", ", "),
         "hand-crafted": "; ".join(f"`{name}` {_cell(crafted.loc[name])}" for name in shown),

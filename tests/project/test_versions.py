@@ -31,7 +31,8 @@ ON_A_CLUSTER = """
 from distributed import Client
 from bandit_agents import compare
 
-with Client(n_workers=1, processes=False, dashboard_address=None, host="127.0.0.1") as client:
+local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+with Client(n_workers=1, processes=False, **local) as client:
     there = compare("CondorcetDuel", ["btw"], 50, executor=client.get_executor())
 assert there.episodes.equals(compare("CondorcetDuel", ["btw"], 50).episodes)
 """

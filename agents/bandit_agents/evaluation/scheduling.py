@@ -44,6 +44,8 @@ class Runner:
     ) -> None:
         if executor is not None and not hasattr(executor, "submit"):
             raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
+        if executor is not None:
+            checks.absent("together with an executor, which has its own", workers=workers)
         self.workers = checks.integer("workers", _cores() if workers is None else workers, 1, 4096)
         self.executor, self.progress = executor, progress
 

@@ -189,6 +189,7 @@ def test_a_sweep_is_one_tidy_table_of_comparisons():
         ({"episodes": 10**6, "horizon": 10**9}, "Run fewer episodes"),
         ({"seed": -1}, "seed"),
         ({"workers": 0}, "workers"),
+        ({"workers": 2, "executor": ThreadPoolExecutor()}, "together with an executor"),
     ],
 )
 def test_bad_comparisons_are_refused(arguments, cause):
