@@ -85,6 +85,15 @@ def _legend(axes: Any, results: Any, extra: list[str]) -> None:
     axes.legend(axes.lines, labels, fontsize=10)
 
 
+def _use_log_x(axes: Any) -> None:
+    """With plain numbers, since powers of ten run into each other on a short axis."""
+    from matplotlib.ticker import LogFormatter
+
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter("{x:,.10g}")
+    axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0.9, 0.4)))
+
+
 def _costs(axes: Any, results: Any) -> None:
     table, facts = results.summary, results.facts
     rows = np.arange(len(table))
@@ -105,7 +114,7 @@ def _costs(axes: Any, results: Any) -> None:
         if facts.get(name):
             axes.axvline(facts[name], color=GREY, linestyle="--", label=name.replace("_", " "))
     if table.mean_cost.max() > 20 * table.mean_cost.min() > 0:
-        axes.set_xscale("log")
+        _use_log_x(axes)
     axes.set_yticks(rows, [_marked(results, label, "\n") for label in table.index])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     label_axes(axes, f"mean {facts['cost_name']}", "", "Cost")
@@ -133,7 +142,7 @@ def _stopping(axes: Any, results: Any) -> None:
         costs = np.quantile(ended, shares).clip(1) if len(ended) else np.nan * shares
         axes.plot(costs, shares * len(ended) / len(own), **style)
     if not episodes.truncated.all():
-        axes.set_xscale("log")
+        _use_log_x(axes)
     label_axes(axes, results.facts["cost_name"], "share of episodes finished", "Stopping times")
     _legend(axes, results, [])
 

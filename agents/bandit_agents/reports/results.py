@@ -59,7 +59,7 @@ class Results:
         import pandas as pd
 
         rows = {label: self._row(index) for index, label in enumerate(self.agents)}
-        ranked = sorted(rows, key=lambda label: self._rank(rows[label]))
+        ranked = self._ranked(rows)
         return pd.DataFrame([rows[label] for label in ranked], pd.Index(ranked, name="agent"))
 
     @functools.cached_property
@@ -189,10 +189,27 @@ class Results:
             "options": assignments(self.run["options"][index]),
         }
 
-    def _rank(self, row: dict[str, Any]) -> tuple[float, bool, float]:
-        error = 1 - row["accuracy"] if self.facts["has_answer"] else 0.0
-        if "delta" in self.facts:
-            errs_too_often = row["exceeds_delta"]
-        else:  # nothing is promised, so no excess is put down to chance
-            errs_too_often = error > self.facts.get("aim", 0.0) + 1e-12
-        return error if errs_too_often else 0.0, row["is_lower_bound"], row["mean_cost"]
+    def _ranked(self, rows: dict[str, dict[str, Any]]) -> list[str]:
+        errors = {label: 1 - row["accuracy"] for label, row in rows.items()}
+        if "delta" in self.facts or not self.facts["has_answer"]:
+            erring = {label for label, row in rows.items() if row["exceeds_delta"]}
+        else:
+            allowed = max(
+                self.facts.get("aim", 0), _tied_error(min(errors.values()), self.run["episodes"])
+            )
+            erring = {label for label in rows if errors[label] > allowed + 1e-12}
+
+        def rank(label: str) -> tuple[float, bool, float]:
+            row = rows[label]
+            return (
+                errors[label] if label in erring else 0.0,
+                row["is_lower_bound"],
+                row["mean_cost"],
+            )
+
+        return sorted(rows, key=rank)
+
+
+def _tied_error(least: float, episodes: int) -> float:
+    """The error rate that still ties with the least one: two standard errors more, at most 0.02."""
+    return least + min(2 * math.sqrt(2 * least * (1 - least) / episodes), 0.02)

@@ -45,10 +45,7 @@ def comparison_lines(report: Row) -> Lines:
     yield from table(columns, left=2 if "options" in columns else 1)
     notes = [*_fact_notes(facts), *_row_notes(rows)]
     if facts["has_answer"] and "delta" not in facts:
-        aim = facts.get("aim", 0)
-        notes.append(
-            f"Agents that err more than {100 * aim:g}% rank by accuracy, after the others."
-        )
+        notes.append("Agents that are less accurate than the best rank last, whatever they save.")
     if notes:
         yield ""
         yield from notes

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bandit_agents import compare, sweep
+from bandit_agents import Results, compare, sweep
+from bandit_agents.reports.blocks import Block
 from bandit_agents.reports.intervals import Sample
 from tests.support import make
 
@@ -51,7 +52,33 @@ def test_with_no_promise_of_delta_accuracy_ranks_first():
     results = compare("BayesianBestArm", [OneArm, "ttts"], 100, budget=15, delta=1e-9)
     assert results.summary.mean_cost.tolist() == [15, 15]
     assert results.summary.index.tolist() == ["ttts", "OneArm"]
-    assert "rank by accuracy" in repr(results)
+    assert "less accurate than the best rank last" in repr(results)
+
+
+@pytest.mark.parametrize(
+    ("episodes", "errors", "aim", "first"),
+    [
+        (3000, (228, 220), 0.05, "cheap"),  # a difference that chance explains
+        (100_000, (7600, 7330), 0.05, "dear"),
+        (20, (4, 3), 0.05, "dear"),
+        (1000, (45, 0), 0.05, "cheap"),  # both are within the aim
+        (1000, (45, 0), 0, "dear"),
+    ],
+)
+def test_the_cheaper_agent_wins_only_if_it_is_accurate_enough(episodes, errors, aim, first):
+    run = {
+        "agents": ["cheap", "dear"],
+        "episodes": episodes,
+        "enough_episodes": 1000,
+        "facts": {"has_answer": True, "aim": aim},
+        "exact": [None, None],
+        "options": [{}, {}],
+    }
+    blocks = {}
+    for index, wrong in enumerate(errors):
+        costs, correct = np.full(episodes, index + 1.0), np.arange(episodes) >= wrong
+        blocks[index, 0] = Block(costs, costs, correct, costs < 0, np.zeros((0, 6)), np.zeros(1))
+    assert Results(run, blocks).summary.index[0] == first
 
 
 def test_an_agent_that_was_cut_off_does_not_outrank_one_that_finished():
