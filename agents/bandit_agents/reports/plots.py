@@ -86,12 +86,15 @@ def _legend(axes: Any, results: Any, extra: list[str]) -> None:
 
 
 def _use_log_x(axes: Any) -> None:
-    """With plain numbers, since powers of ten run into each other on a short axis."""
-    from matplotlib.ticker import LogFormatter
+    """With few ticks and plain numbers, since powers of ten run into each other on a short axis."""
+    from matplotlib.ticker import LogLocator, NullFormatter
 
     axes.set_xscale("log")
-    axes.xaxis.set_major_formatter("{x:,.10g}")
-    axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0.9, 0.4)))
+    left, right = axes.get_xlim()
+    if right < 300 * left:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:,.10g}")
+        axes.xaxis.set_minor_formatter(NullFormatter())
 
 
 def _costs(axes: Any, results: Any) -> None:
