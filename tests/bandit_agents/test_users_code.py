@@ -451,6 +451,18 @@ def test_an_edit_between_processes_is_noticed(tmp_path, definition, use):
         assert int(done.stdout) == value
 
 
+@pytest.mark.slow
+def test_python_methods_may_use_any_library():
+    import matplotlib.pyplot as plt
+    import pandas as pd
+
+    class Reporting(Mine):
+        def report(self):
+            plt.plot(pd.read_csv("wins.csv"))
+
+    assert Reporting(ENV).act(FIRST) == 3
+
+
 # Attributes
 
 
@@ -654,6 +666,7 @@ def test_a_name_that_a_base_class_needs_is_refused():
 
     class Counting(Coins):
         def start(self):
+            self.steps, self.cost = 0, 0  # as they are already
             self.steps += 1  # wrong
 
     class Resulting(Coins):

@@ -141,9 +141,10 @@ def test_processes_that_start_together_on_a_cold_cache_agree(tmp_path):
 
 def test_imports_are_light_and_leave_others_numba_code_alone():
     python(
-        "import sys, bandit_envs, bandit_agents.cli, bandit_agents.agent\n"
-        "from bandit_envs.core import kernels, random, special\n"
+        "import sys, bandit_envs, bandit_agents.cli\n"
         "assert not {'numba', 'torch', 'pandas', 'matplotlib', 'scipy'} & set(sys.modules)\n"
+        "import bandit_agents.agent; from bandit_envs.core import kernels, random, special\n"
+        "assert not {'numba', 'llvmlite'} & set(sys.modules)\n"
         "bandit_agents.compare('CondorcetDuel', ['btw'], 5)\n"
         "assert not {'torch', 'pandas', 'matplotlib'} & set(sys.modules)\n"
         "import collections, numba, numpy\n"

@@ -1,4 +1,4 @@
-"""What is added to checked code: index errors that name a user's line, and loops that can stop."""
+"""What is added to checked code: errors that name a user's line, and loops that can be stopped."""
 
 from typing import Any
 
@@ -11,6 +11,8 @@ from numba.core.lowering import Lower
 from numba.np.arrayobj import make_array_flat_cls
 
 from bandit_envs.core.kernels.interrupts import poll
+from bandit_envs.core.kernels.names import collision, reserved_in
+from bandit_envs.core.kernels.native.lowering import KernelType
 from bandit_envs.core.kernels.origins import Place, is_users, message_at
 from bandit_envs.errors import InputError
 
@@ -57,6 +59,12 @@ class GuardedLower(Lower):
                 builder.store(_INT64(_TURNS_BETWEEN_POLLS), self._countdown)
                 self._poll()
 
+    def lower_inst(self, statement: Any) -> Any:
+        """Lower one statement."""
+        if isinstance(statement, ir.SetAttr) and is_users(self.func_ir.func_id.func):
+            self._check_reserved(statement)
+        return super().lower_inst(statement)
+
     def lower_getitem(self, result: Any, expr: Any, value: Any, index: Any, signature: Any) -> Any:
         """Read an item."""
         self._check_flat_index(value, index)
@@ -66,6 +74,26 @@ class GuardedLower(Lower):
         """Write an item."""
         self._check_flat_index(target, index)
         return super().lower_setitem(target, index, value, signature)
+
+    def _check_reserved(self, statement: ir.SetAttr) -> None:
+        """Allow `self.steps = 0` at the start of an episode, which changes nothing, but not more."""
+        kernel, name = self.typeof(statement.target.name), statement.attr
+        if not isinstance(kernel, KernelType) or name not in reserved_in(kernel.layout.cls):
+            return
+        context, builder, kind = (
+            self.context,
+            self.builder,
+            self.fndesc.calltypes[statement].args[1],
+        )
+        read = context.get_getattr(kernel, name)
+        old = read(context, builder, kernel, self.loadvar(statement.target.name), name)
+        new = self.loadvar(statement.value.name)
+        new = context.cast(builder, new, self.typeof(statement.value.name), kind)
+        compare = builder.fcmp_unordered if isinstance(kind, types.Float) else builder.icmp_signed
+        with cgutils.if_unlikely(builder, compare("!=", old, new)):
+            reason = collision(reserved_in(kernel.layout.cls)[name], name)
+            message = message_at(Place(self.loc.filename, self.loc.line), reason)
+            self.call_conv.return_user_exc(builder, InputError, (message,))
 
     def _check_flat_index(self, items: Any, index: Any) -> None:
         """Numba's own checks leave out `array.flat[index]`."""

@@ -9,7 +9,6 @@ import numpy as np
 from numba import types
 from numba.core import ir
 
-from bandit_envs.core.kernels import names
 from bandit_envs.core.kernels.layout import assignment_fault
 from bandit_envs.core.kernels.native.faults import Fault
 from bandit_envs.core.kernels.native.lowering import KernelType
@@ -41,15 +40,13 @@ def check_not_random(value: Any, location: Any) -> None:
 
 
 def check_assignment(function: FunctionType, statement: ir.SetAttr, typemap: Any) -> None:
-    """Refuse an assignment that would cut a fraction, or change what a base class keeps."""
+    """Refuse an assignment that would cut a fraction, or replace what is not a number."""
     kernel, given = typemap[statement.target.name], typemap[statement.value.name]
     if not isinstance(kernel, KernelType):
         return
     layout, name = kernel.layout, statement.attr
     kind = layout.fields.get(name, (0, None))[1]
     reason = assignment_fault(name, kind, isinstance(given, types.Float))
-    if is_users(function) and name in names.reserved_in(layout.cls):
-        reason = names.collision(names.reserved_in(layout.cls)[name], name)
     if reason:
         users = is_users(function)
         place = _place(statement.loc) if users else place_of_attribute(layout.cls, name)
