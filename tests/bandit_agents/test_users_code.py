@@ -700,9 +700,10 @@ def test_a_horizon_that_is_set_before_the_base_constructor_is_kept():
 # Ctrl-C
 
 ENDLESS = """
-import sys, threading, numpy as np, gymnasium as gym, bandit_envs
+import numpy as np, gymnasium as gym, bandit_envs
 from bandit_agents import Agent, compare
 from bandit_envs.core.problem import Problem
+from bandit_envs.core.special import log_gamma_tails
 from bandit_envs.drivers.env import BanditEnv
 
 class Stuck(Agent):
@@ -715,7 +716,7 @@ class Stuck(Agent):
 class StuckInOurs(Agent):
     def choose(self):
         print("looping")
-        return self.stream.poisson(1e300)
+        return int(log_gamma_tails(1e30, np.log(1e30) - 1e-13)[0])  # some 1e14 terms
 
 class StuckProblem(Problem):
     def __init__(self):
