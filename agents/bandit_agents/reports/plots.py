@@ -38,7 +38,13 @@ def plot_results(results: Any, kind: str | None = None) -> "Figure":
     figure = new_figure(1 + 5.5 * len(drawers), max(5, 0.5 * len(results.agents)))
     for axes, draw in zip(figure.subplots(1, len(drawers), squeeze=False)[0], drawers, strict=True):
         draw(axes, results)
-    lines = textwrap.wrap(results.title, int(9 * figure.get_figwidth()))
+    width = int(9 * figure.get_figwidth())
+    problem, _, episodes = results.title.rpartition(": ")
+    lines = (
+        [results.title]
+        if len(results.title) <= width
+        else [*textwrap.wrap(problem, width), episodes]
+    )
     figure.suptitle("\n".join(plot_text(line, None) for line in lines), fontsize=13)
     return figure
 
