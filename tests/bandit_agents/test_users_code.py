@@ -64,14 +64,14 @@ class Coins(Problem):
 
 
 def assert_refused(run, reason):
-    """In a few lines, with nothing chained, at the line of this file that is marked as wrong."""
+    """In one line, with nothing chained, at the line of this file that is marked as wrong."""
     with pytest.raises(InputError, match=reason) as caught:
         run()
     message = str(caught.value)
     file, line = re.search(r'File "(.*)", line (\d+)', message).groups()
     assert file == __file__
     assert Path(file).read_text("utf-8").splitlines()[int(line) - 1].endswith("# wrong")
-    assert len(message.splitlines()) == 3
+    assert len(message.splitlines()) == 1
     assert len(message) < 400 + len(file)
     assert caught.value.__cause__ is caught.value.__context__ is None
 

@@ -83,11 +83,12 @@ def place_of_assignment() -> Place | None:
 
 
 def message_at(place: Place | None, reason: str) -> str:
-    """`reason`, followed by the file, number and text of a line, as a traceback shows them."""
+    """`reason`, followed by the file, number and text of a line."""
     if place is None:
         return reason
     text = linecache.getline(*place).strip()
-    return f'{reason}\n  File "{place.file}", line {place.line}\n    {text}'.rstrip()
+    location = f'File "{place.file}", line {place.line}'
+    return f"{reason} {location}: {text}" if text else f"{reason} {location}."
 
 
 def refusal(place: Place | None, reason: str) -> InputError:

@@ -55,7 +55,7 @@ def fault_in(error: Exception) -> Fault:
         line for line in text.splitlines() if line.strip() and not line.startswith("Failed in")
     ]
     summary = lines[0].strip() if lines else type(error).__name__
-    return Fault(f"Numba cannot compile this: {_without_digests(summary)[:300]}")
+    return Fault(f"Numba cannot compile this: {_without_digests(summary)[:300].rstrip('.')}.")
 
 
 def blame(error: Exception, function: FunctionType) -> Fault:
