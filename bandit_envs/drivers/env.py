@@ -117,11 +117,12 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
             schedule.episode = episode
         if schedule.pinned:
             (schedule.seed, schedule.episode), schedule.pinned = schedule.pinned, None
-        if self._batch is None or self._batch.template is not self.problem:
+        batch = self._batch
+        if batch is None or batch.template is not self.problem or batch.is_outgrown:
             self._batch = Batch(self.problem)
             self._connect()
         if self.problem.delay_reward:
-            self._batch.field("time_limit")[:] = limit_around(self)
+            self.batch.field("time_limit")[:] = limit_around(self)
         observation = np.empty(self._size, FLOAT32)
         self._reset(schedule.seed, schedule.episode, observation)
         schedule.episode += 1

@@ -131,6 +131,9 @@ class Lanes:
 
         A lane with a seed goes to its episode 0, and one with an entry in `episodes` to that one.
         """
+        if self.batch.is_outgrown:
+            self.batch = self.batch.renewed()
+            self._connect()
         if chosen is None:
             chosen = np.ones(self.count, BOOL)
         elif not self.started and not chosen.all():

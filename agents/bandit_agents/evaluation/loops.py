@@ -12,13 +12,13 @@ from dataclasses import dataclass
 import gymnasium as gym
 import numpy as np
 
-from bandit_agents.agent import Agent
+from bandit_agents.agent import Agent, start_next_episode
 from bandit_agents.evaluation.recorder import Recorder, block_of
 from bandit_agents.learned.models import one_torch_thread
 from bandit_agents.players.base import Player, begin_episode
 from bandit_agents.players.models import ModelPlayer, model_lanes, step_uniforms
 from bandit_agents.reports.blocks import Block
-from bandit_envs.core.kernels import Batch, compiled, nth
+from bandit_envs.core.kernels import Batch, compiled, interruptible, nth
 from bandit_envs.core.problem import NO_LIMIT, Problem
 from bandit_envs.drivers.calls import bad_action
 from bandit_envs.drivers.lanes import WAIT, Lanes
@@ -85,14 +85,14 @@ def _play(
         episode = first + recorder.finished
         if problem.episode != episode:
             problem.seed, problem.episode = seed, episode - 1
-            agent.seed, agent.episode = seed, episode - 1
+            agent.bookkeeping.pin(seed, episode)
             problem.reset()
-            agent.begin()
+            start_next_episode(agent)
         before = problem.steps
         pause = min(before + budget, limit, recorder.next_mark(0))
         while problem.steps < pause:
             action = agent.choose()
-            if np.uint64(action) >= n_actions:
+            if np.uint64(np.int64(action)) >= n_actions:
                 return -1.0, action
             problem.step(action)
             if problem.over():
@@ -122,7 +122,8 @@ class CompiledJob:
         done, budget = 0.0, 16
         while done < self.job.count:
             started = time.perf_counter()
-            progress, action = self.play(*self.arguments, budget)
+            with interruptible(lambda: tick(0)):
+                progress, action = self.play(*self.arguments, budget)
             if progress < 0:
                 raise bad_action(action, problem_of(self.job.env).n_actions)
             budget = int(budget * min(_SLICE / (time.perf_counter() - started + 1e-9), 16)) + 1
@@ -176,14 +177,15 @@ def _run_by_hand(job: Job, tick: Tick) -> Block:
         observation, over = begin_episode(env, stepper, job.seed, job.first + index), False
         state = env.unwrapped.batch  # type: ignore[attr-defined]
         note, due = recorder.bind(Recorder.note, state, 0), time.monotonic() + _SLICE
+        address = state.address
         while not over:
             observation, _, terminated, truncated, _ = env.step(stepper.act(observation))
             over = terminated or truncated
             if problem.horizon:
-                note(state.address, 0)
+                note(address, 0)
             if time.monotonic() > due:
                 tick(0)
                 due = time.monotonic() + _SLICE
-        recorder.bind(Recorder.finish, state, 0, 0)(state.address, 0, index)
+        recorder.bind(Recorder.finish, state, 0, 0)(address, 0, index)
         tick(1)
     return block_of(recorder)

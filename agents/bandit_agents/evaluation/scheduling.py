@@ -17,6 +17,7 @@ from bandit_agents.players.models import ModelPlayer, model_lanes
 from bandit_agents.progress import progress_bar
 from bandit_agents.reports.blocks import Block
 from bandit_envs.core import checks
+from bandit_envs.core.kernels import runs_as_python
 from bandit_envs.core.problem import Problem
 from bandit_envs.errors import InputError
 
@@ -65,7 +66,9 @@ class Runner:
     def _run_here(
         self, jobs: Mapping[Key, Job], advance: Tick, on_done: Callable[[Key, Block], None]
     ) -> None:
-        threaded = {key: job for key, job in jobs.items() if self.workers > 1 and job.is_compiled}
+        # Threads cannot speed up plain Python, and would hide it from a debugger and from Ctrl-C.
+        use_threads = self.workers > 1 and not runs_as_python()
+        threaded = {key: job for key, job in jobs.items() if use_threads and job.is_compiled}
         if threaded:
             pool = ThreadPoolExecutor(self.workers)
             try:
