@@ -1,4 +1,4 @@
-"""The thesis's chapter 5: eight players, and four games for each pair."""
+"""The thesis's chapter 5: eight players, and four games for each pair, under its Exp(1) prior."""
 
 import contextlib
 import math
@@ -27,7 +27,8 @@ def _errors(page: Page, draw: Callable[..., np.ndarray], printed: list[object]) 
         wins = _league(strengths, rng)
         for method, draws in DRAWS.items():
             with contextlib.suppress(InputError):  # the likelihood has no maximum
-                shares = fit(wins, method, seed, draws=draws).strengths
+                prior = None if method == "mm" else "exponential"
+                shares = fit(wins, method, seed, prior=prior, draws=draws).strengths
                 errors[method].append(np.sum((shares - strengths / strengths.sum()) ** 2))
     rows = (
         (f"`{method}`", value, estimate(np.mean(own), stats.sem(own), 5), len(own))
@@ -53,7 +54,7 @@ def table_5_3(page: Page) -> None:
     columns = []
     for method in ("raw", "gibbs"):
         chances = [
-            fit(wins, method, seed, draws=10_000).table.p_best.sort_index()
+            fit(wins, method, seed, prior="exponential", draws=10_000).table.p_best.sort_index()
             for seed, wins in enumerate(leagues)
         ]
         columns.append(

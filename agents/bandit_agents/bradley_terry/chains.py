@@ -1,145 +1,160 @@
-"""Runs several Gibbs chains from scattered starts, until they agree well enough."""
+"""Markov chains over Bradley-Terry strengths: a kind for each prior, and where they start."""
 
 import math
 
 import numpy as np
-from scipy import fft
 
-from bandit_agents.bradley_terry.clusters import ClusterMoves
-from bandit_agents.bradley_terry.estimate import Estimate
+from bandit_agents.bradley_terry.clusters import slow_groups
 from bandit_agents.bradley_terry.gibbs import Gibbs
 from bandit_agents.bradley_terry.likelihood import posterior_mode, solve_curvature
+from bandit_agents.bradley_terry.moves import GroupMoves, SpreadMoves
+from bandit_agents.bradley_terry.priors import (
+    LEAST_SPREAD,
+    MOST_SPREAD,
+    ExponentialPrior,
+    Prior,
+    StudentPrior,
+)
 from bandit_agents.bradley_terry.schedule import Schedule
-from bandit_envs.core.kernels import Batch, Kernel, call, shared
+from bandit_envs.core.kernels import Batch, Kernel, call, nth, shared
 from bandit_envs.core.random import AGENT, Stream
 from bandit_envs.errors import InputError
 
 CHAINS = 4
-#: In updates of one pair or player, of which a core does about 10^8 a second.
-MAX_WORK, _CHEAP_WORK, _SLICE = 2e10, 8e6, 5e6
-_MOST_KEPT = 1.2e8  # numbers; past it, draws are thinned
+_FIRST_SPREAD = 2.0
 
 
 class Chain(Kernel):
-    def __init__(self, schedule: Schedule, mode: np.ndarray, rng: np.random.Generator) -> None:
-        gibbs = Gibbs(
-            *map(shared, (schedule.first, schedule.second, schedule.games, schedule.wins))
-        )
-        gibbs.n_hosted, gibbs.home_wins = schedule.n_hosted, schedule.home_wins
-        # A draw from a widened Laplace approximation, so that chains differ in every direction.
-        noise = schedule.design.T @ rng.normal(0, np.sqrt(schedule.information(mode)))
-        noise += rng.normal(0, np.exp(mode / 2))
-        start = np.exp((mode + 1.5 * solve_curvature(schedule, mode, 1.0, noise)).clip(-690, 20))
-        gibbs.strengths, gibbs.advantage = (
-            start[: schedule.n].copy(),
-            float(np.prod(start[schedule.n :])),
-        )
-        self.gibbs, self.moves = gibbs, ClusterMoves(schedule, mode, rng)
-        self.stream, self.seed = Stream(), int(rng.integers(2**63))
-        self.work = len(schedule.games) + schedule.n_hosted + 2 * schedule.n + self.moves.work
+    """The state that both kinds share. `work` is a sweep's cost, in updates of a pair or player."""
 
-    def open(self) -> None:
-        self.stream.open(self.seed, 0, AGENT)
+    prior: Prior
+    work: int
+
+    def __init__(self, schedule: Schedule, ranked: np.ndarray) -> None:
+        pairs = schedule.first, schedule.second, schedule.games, schedule.wins
+        self.state = Gibbs(*map(shared, pairs))
+        self.state.n_hosted = schedule.n_hosted
+        self.state.home_wins = float(schedule.first_wins[: schedule.n_hosted].sum())
+        self.ranked, self.stream = shared(np.flatnonzero(ranked)), Stream()
+
+    def sweep(self) -> None:
+        """Move every strength once."""
+        raise NotImplementedError
 
     def run(self, draws: np.ndarray, thinning: int) -> None:
-        """Fill rows with log shares, then the log home advantage if there is room."""
-        gibbs, strengths = self.gibbs, self.gibbs.strengths
+        """Fill rows with the ranked players' log shares, then any log home advantage."""
+        strengths, ranked = self.state.strengths, self.ranked
         for row in draws:
             for _ in range(thinning):
-                self.moves.sweep(gibbs, self.stream)
-                gibbs.sweep(self.stream)
+                self.sweep()
             total = 0.0
-            for strength in strengths:
-                total += strength
-            for place in range(len(row)):
-                row[place] = math.log(
-                    strengths[place] / total if place < len(strengths) else gibbs.advantage
-                )
+            for place in range(len(ranked)):
+                total += strengths[ranked[place]]
+            for place in range(len(ranked)):
+                row[place] = math.log(strengths[ranked[place]] / total)
+            if self.state.n_hosted:
+                row[len(ranked)] = math.log(self.state.advantage)
 
 
-def sample_posterior(
-    schedule: Schedule, rng: np.random.Generator, draws: int | None, target: float
-) -> Estimate:
-    """Exactly `draws` draws after a warm-up; or as many as give everyone an effective `target`."""
-    mode = posterior_mode(schedule)
-    if mode.min() < -600:
-        raise InputError(
-            "These results make some strengths smaller than 1e-260 of others, past what floats hold."
-        )
-    chains = [Batch(Chain(schedule, mode, rng)) for _ in range(CHAINS)]
-    work, width = sum(chain.template.work for chain in chains), len(mode)
-    for chain in chains:
-        call(Chain.open, chain)
+class ExponentialChain(Chain):
+    """Caron and Doucet's Gibbs sweep, with moves for the players and groups that it hardly shifts."""
 
-    def run(length: int, thinning: int) -> np.ndarray:
-        kept = np.empty((CHAINS, length, width), np.float32)
-        rows = max(int(CHAINS * _SLICE / work / thinning), 1)  # Ctrl-C is noticed between calls
-        for chain, own in zip(chains, kept, strict=True):
-            for start in range(0, length, rows):
-                call(Chain.run, chain, own[start : start + rows], thinning)
-        return kept
+    def __init__(
+        self, schedule: Schedule, ranked: np.ndarray, mode: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        super().__init__(schedule, ranked)
+        self.prior = ExponentialPrior()
+        information, from_prior = schedule.information(mode), np.exp(mode[: schedule.n])
+        stiffness = 1 + schedule.wins
+        slow = np.flatnonzero(_by_player(schedule, information) + from_prior < 0.6 * stiffness)
+        groups = slow_groups(schedule, information, from_prior, stiffness, rng)
+        self.moves = GroupMoves(schedule, [(np.arange(schedule.n), slow), *groups])
+        self.work = len(schedule.games) + schedule.n_hosted + 2 * schedule.n + self.moves.work
 
-    longest = max(int(_MOST_KEPT / CHAINS / width), int(target / 2))
-    if draws is not None:
-        if draws * width > 4 * _MOST_KEPT or draws * work / CHAINS > 100 * MAX_WORK:
-            raise InputError(
-                f"{draws:,} draws of {schedule.n:,} players are over the limit. Ask for fewer."
-            )
-        run(min(50 + draws // 40, longest), 1)
-        kept = run(-(-draws // CHAINS), 1)
-        return _estimate(kept.reshape(-1, width)[:draws], effective_sample(kept), schedule.n)
-    length = min(int(max(min(_CHEAP_WORK / work, 10_000), target * 0.6, 16)), longest)
-    if length * work > MAX_WORK:
-        raise InputError(f"An effective sample of {target:.0f} is past the limit on work.")
-    run(max(length // 5, min(50, longest)), 1)
-    kept, thinning, spent = run(length, 1), 1, length * work
-    while (effective := effective_sample(kept)).min() < target:
-        # Chains that disagree may still be warming up, so what they drew is then dropped.
-        unsettled = effective.min() < 40
-        wanted = kept.shape[1] * thinning * min(max(1.1 * target / effective.min(), 1.25), 4)
-        spent += wanted * work
-        if spent > MAX_WORK:
-            raise InputError(
-                f"The chains reached an effective sample of only {effective.min():.0f} of {target:.0f} "
-                "within the limit on work. Lower effective_sample, or set draws."
-            )
-        while wanted / thinning > longest:
-            kept, thinning = kept[:, 1::2], 2 * thinning
-        kept = kept[:, :0] if unsettled else kept
-        kept = np.concatenate(
-            [kept, run(max(int(wanted / thinning) - kept.shape[1], 1), thinning)], 1
-        )
-    return _estimate(kept.reshape(-1, width), effective, schedule.n)
+    def sweep(self) -> None:
+        """Move every strength once."""
+        self.moves.sweep(self.state, self.prior, self.stream)
+        self.state.sweep(self.stream)
 
 
-def effective_sample(draws: np.ndarray) -> np.ndarray:
-    """For each column of (chain, draw, column), from split chains (Vehtari et al. 2021).
+class LearningChain(Chain):
+    """Metropolis steps for each player and slow group, under a prior of unknown spread."""
 
-    Disagreement between chains counts as correlation, so it lowers the result.
-    """
-    half = draws.shape[1] // 2
-    if half < 2:
-        return np.full(draws.shape[2], np.nan)
-    results, stride = [], max(2**22 // (draws.shape[0] * half), 1)
-    for start in range(0, draws.shape[2], stride):
-        part = draws[:, : 2 * half, start : start + stride]
-        part = part.reshape(-1, half, part.shape[2]) - part[0, 0]
-        means = part.mean(1)
-        size = fft.next_fast_len(2 * half, real=True)
-        spectra = fft.rfft(part - means[:, None], size, axis=1)
-        power = (spectra.real**2 + spectra.imag**2).mean(0)
-        covariances = fft.irfft(power, size, axis=0)[: half // 2 * 2] / half
-        variance = covariances[0] + means.var(0, ddof=1)
-        correlations = 1 - (covariances[0] - covariances) / np.maximum(variance, 1e-30)
-        sums = np.minimum.accumulate(correlations[::2] + correlations[1::2]).clip(0)
-        results.append(len(part) * half / np.maximum(2 * sums.sum(0) - 1, 1))
-    return np.concatenate(results).astype(float)
+    prior: StudentPrior
+
+    def __init__(
+        self, schedule: Schedule, ranked: np.ndarray, mode: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        super().__init__(schedule, ranked)
+        self.prior = StudentPrior(_spread_of(mode[: schedule.n], LEAST_SPREAD))
+        information, everyone = schedule.information(mode), np.arange(schedule.n)
+        from_prior = np.full(schedule.n, _spread_of(mode[: schedule.n], _FIRST_SPREAD) ** -2)
+        stiffness = _by_player(schedule, information) + from_prior
+        groups = slow_groups(schedule, information, from_prior, stiffness, rng)
+        self.moves = GroupMoves(schedule, [(everyone, everyone), *groups])
+        self.spread_moves = SpreadMoves(schedule, mode)
+        self.work = self.moves.work + self.spread_moves.work + schedule.n_hosted + 20
+
+    def sweep(self) -> None:
+        """Move every strength once."""
+        self.moves.sweep(self.state, self.prior, self.stream)
+        self.spread_moves.sweep(self.state, self.prior, self.stream)
+        if self.state.n_hosted:
+            self.state.draw_advantage(self.stream)
 
 
-def _estimate(draws: np.ndarray, effective: np.ndarray, n: int) -> Estimate:
-    means, spreads = np.empty((2, draws.shape[1]))
-    for start in range(0, draws.shape[1], 256):
-        values = np.exp(draws[:, start : start + 256], dtype=float)
-        means[start : start + 256], spreads[start : start + 256] = values.mean(0), values.std(0)
-    best = np.bincount(draws[:, :n].argmax(1), minlength=n) / len(draws)
-    return Estimate(means, draws, best, spreads / np.sqrt(effective), effective, len(draws))
+def start_chains(
+    schedule: Schedule, ranked: np.ndarray, prior_name: str, rng: np.random.Generator
+) -> Batch:
+    """`CHAINS` chains, at draws from a widened normal approximation so that they differ."""
+    kind: type[LearningChain | ExponentialChain]
+    prior: Prior
+    if prior_name == "learned":
+        kind, (prior, mode) = LearningChain, _wide_enough_prior(schedule)
+    else:
+        kind, prior = ExponentialChain, ExponentialPrior()
+        mode = posterior_mode(schedule, prior)
+    if abs(mode).max() > prior.LIMIT - 40:
+        raise InputError("These results put some strengths too far apart for floats to hold.")
+    chains = Batch(kind(schedule, ranked, mode, rng), CHAINS)
+    information, curvature = schedule.information(mode), prior.curvature(mode)
+    seed = int(rng.integers(2**63))
+    for index in range(CHAINS):
+        noise = schedule.design.T @ (np.sqrt(information) * rng.normal(size=len(information)))
+        noise += np.sqrt(curvature) * rng.normal(size=len(mode))
+        offset = solve_curvature(schedule, information, curvature, noise, tolerance=1e-6)
+        start = np.exp(mode + (1.5 * offset).clip(-20, 20))
+        chains.field("state.strengths")[index] = start[: schedule.n]
+        if schedule.n_hosted:
+            chains.field("state.advantage")[index] = start[schedule.n]
+        call(_open, chains, index, seed)
+    return chains
+
+
+def run_chain(first: Chain, index: int, draws: np.ndarray, thinning: int) -> None:
+    """`Chain.run` for one chain of a batch."""
+    nth(first, index).run(draws, thinning)
+
+
+def _open(first: Chain, index: int, seed: int) -> None:
+    nth(first, index).stream.open(seed, index, AGENT)
+
+
+def _wide_enough_prior(schedule: Schedule) -> tuple[StudentPrior, np.ndarray]:
+    """A prior that is about as wide as the posterior mode under it, or wider; and that mode."""
+    prior = StudentPrior(_FIRST_SPREAD)
+    while True:
+        mode = posterior_mode(schedule, prior)
+        spread = _spread_of(mode[: schedule.n], _FIRST_SPREAD)
+        if spread < 1.1 * prior.spread:
+            return prior, mode
+        prior = StudentPrior(spread)
+
+
+def _spread_of(logs: np.ndarray, least: float) -> float:
+    return float(np.clip(logs.std(), least, MOST_SPREAD))
+
+
+def _by_player(schedule: Schedule, by_pair: np.ndarray) -> np.ndarray:
+    as_first = np.bincount(schedule.first, by_pair, schedule.n)
+    return as_first + np.bincount(schedule.second, by_pair, schedule.n)

@@ -23,6 +23,7 @@ class Gibbs(Kernel):
 
     @outlined
     def sweep(self, stream: Stream) -> None:
+        """Redraw the home advantage, if there is one, and every strength."""
         strengths, rates, wins = self.strengths, self.rates, self.wins
         firsts, seconds, games = self.first, self.second, self.games
         if self.n_hosted:
@@ -45,6 +46,7 @@ class Gibbs(Kernel):
 
     @outlined
     def draw_advantage(self, stream: Stream) -> None:
+        """Redraw the home advantage given the strengths, whatever their prior."""
         rate = 1.0
         for pair in range(self.n_hosted):
             host, guest = self.strengths[self.first[pair]], self.strengths[self.second[pair]]

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from bandit_agents.bradley_terry.fitting import fit
-from bandit_agents.data.games import from_square, games_or_square
-from bandit_agents.data.squares import holds_preferences
-from bandit_agents.data.tables import Sheet
+from bandit_agents.bradley_terry.inputs import from_square, games_or_square, holds_preferences
+from bandit_agents.data.files import Sheet
+from bandit_agents.data.games import Games
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
 from bandit_envs.dueling.instances import MAX_ARMS, checked_preferences
+from bandit_envs.rendering.text import printable
 
 _LOG = logging.getLogger("bandit_envs")
 
@@ -21,21 +22,36 @@ _LOG = logging.getLogger("bandit_envs")
 def read_duels(
     path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
 ) -> pd.DataFrame | pd.Series:
-    """A file's preference matrix, or the posterior mean strengths of its games."""
+    """Read a dueling instance, and log how the file was read.
+
+    Parameters
+    ----------
+    path : path
+        A preference matrix, or games in any form that `fit` takes.
+    columns : mapping or None
+        Columns by role, as for `fit`.
+    encoding : str
+        That of a text file.
+
+    Returns
+    -------
+    pandas.DataFrame or pandas.Series
+        The preference matrix, or the ranked players' posterior mean strengths, largest first.
+    """
     found = games_or_square(Sheet(path, encoding), columns or {})
-    if isinstance(found, pd.DataFrame) and holds_preferences(found):
-        return found.mask(np.eye(len(found), dtype=bool) & found.isna(), 0.5)
-    ranking = fit(from_square(found) if isinstance(found, pd.DataFrame) else found, seed=0)
-    for note in ranking.notes:
-        _LOG.warning(note)
-    return ranking.table.strength
+    if not isinstance(found, Games) and holds_preferences(found):
+        _log(f"Read {path} as a square table of win probabilities.", *found.notes)
+        return found.cells.mask(np.eye(len(found.cells), dtype=bool) & found.cells.isna(), 0.5)
+    ranking = fit(found if isinstance(found, Games) else from_square(found), seed=0)
+    _log(ranking.reading, *ranking.notes)
+    return ranking.strengths.dropna().sort_values(ascending=False, kind="stable")
 
 
 def as_strengths(instance: pd.DataFrame | pd.Series) -> pd.Series:
     """Strengths as they are, or those that fit a preference matrix best."""
     if isinstance(instance, pd.Series):
         return instance
-    _LOG.warning(
+    _log(
         "Using the strengths that fit these preferences best; CondorcetDuel takes them as they are."
     )
     arms = Arms(None, instance, None, None, default=0, limit=MAX_ARMS)
@@ -51,3 +67,8 @@ def as_preferences(instance: pd.DataFrame | pd.Series) -> pd.DataFrame:
     values = instance.to_numpy()
     chances = values[:, None] / np.add.outer(values, values)
     return pd.DataFrame(chances, instance.index, instance.index)
+
+
+def _log(*lines: str) -> None:
+    for line in lines:
+        _LOG.warning(printable(line))

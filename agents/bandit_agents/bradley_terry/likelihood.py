@@ -1,38 +1,32 @@
 """The maximum of the likelihood, or of the posterior, in log strengths."""
 
 import math
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import linalg
 from scipy.special import expit, log_expit
 
+from bandit_agents.bradley_terry.priors import Prior, StudentPrior
 from bandit_agents.bradley_terry.schedule import Schedule
-from bandit_envs.core.kernels import call
+from bandit_envs.core.kernels import call, vectorised
 from bandit_envs.errors import InputError
 
 _SWEEPS = 100
 
 
 def maximum_likelihood(schedule: Schedule) -> np.ndarray:
-    """Log strengths, then the log home advantage if there is one.
+    """Log strengths, then any log home advantage, for players who are all linked by wins.
 
     Hunter's (2004) iteration settles in a few sweeps on a well-mixed schedule. On a chain it does
     not, and Newton's method takes over.
     """
-    _check_existence(schedule)
-    strengths, sums, before = schedule.wins / schedule.losses, np.empty((schedule.n, 2)), math.inf
-    pairs = schedule.first, schedule.second, schedule.games, schedule.wins
-    for sweep in range(0 if schedule.n_hosted else _SWEEPS):
-        change = call(_minorise_maximise, *pairs, strengths, sums)
-        if change < 1e-9:
-            return np.log(strengths)
-        if sweep > 8 and not change < 0.7 * before:
-            break
-        before = change
-    logs = _newton(schedule, np.zeros(schedule.design.shape[1]), prior=0.0)
-    if logs is None or abs(logs[schedule.n :]).sum() > 15:
+    if schedule.n_hosted:
+        _check_venues(schedule)
+    elif (logs := _iterate(schedule)) is not None:
+        return logs
+    logs, settled = _newton(schedule, StudentPrior(math.inf), tolerance=1e-8)
+    if not settled or abs(logs[schedule.n :]).sum() > 15:
         raise InputError(
             "No maximum-likelihood estimate exists: a growing home advantage, or disadvantage, "
             'explains these results ever better. Use method="gibbs".'
@@ -40,28 +34,47 @@ def maximum_likelihood(schedule: Schedule) -> np.ndarray:
     return logs
 
 
-def posterior_mode(schedule: Schedule) -> np.ndarray:
-    """Where chains start. It need not be exact."""
-    start = np.zeros(schedule.design.shape[1])
-    logs = _newton(schedule, start, prior=1.0, tolerance=1e-3)
-    return start if logs is None else logs
+def posterior_mode(schedule: Schedule, prior: Prior) -> np.ndarray:
+    """Where chains start. It need not be exact, and gives the home advantage the same prior."""
+    return _newton(schedule, prior, tolerance=1e-3)[0]
 
 
 def solve_curvature(
-    schedule: Schedule, logs: np.ndarray, prior: float, right: np.ndarray
+    schedule: Schedule,
+    information: np.ndarray,
+    ridge: np.ndarray | float,
+    right: np.ndarray,
+    tolerance: float = 1e-9,
 ) -> np.ndarray:
-    """x with H x = `right`, for H the negative Hessian at `logs`."""
-    design, ridge = schedule.design, prior * np.exp(logs)
-    hessian = design.T @ design.multiply(schedule.information(logs)[:, None]).tocsr()
-    if not prior:  # pins down the scale, of which games say nothing
-        ridge[schedule.wins.argmax()] = hessian.diagonal().max()
-    hessian = (hessian + sparse.diags_array(ridge + 1e-12)).tocsr()
-    scaling = sparse.diags_array(1 / hessian.diagonal())
-    return linalg.cg(hessian, right, rtol=1e-9, maxiter=3 * schedule.n + 100, M=scaling)[0]
+    """x with H x = `right`, where H is the pairs' `information` plus the prior's `ridge`."""
+    design, transposed, ridge = schedule.design, schedule.design.T, ridge + 1e-12
+    hessian = linalg.LinearOperator(
+        (len(right), len(right)),
+        lambda x: transposed @ (information * (design @ x)) + ridge * x,
+        dtype=float,
+    )
+    scaling = sparse.diags_array(1 / (abs(transposed) @ information + ridge))
+    return linalg.cg(hessian, right, rtol=tolerance, maxiter=3 * schedule.n + 100, M=scaling)[0]
 
 
+def _iterate(schedule: Schedule) -> np.ndarray | None:
+    """Log strengths by Hunter's iteration; None as soon as it slows down."""
+    strengths, sums, before = schedule.wins / schedule.losses, np.empty((schedule.n, 2)), math.inf
+    starts = np.searchsorted(schedule.first, np.arange(schedule.n + 1, dtype=np.uint32))
+    pairs = starts, schedule.second, schedule.games, schedule.wins
+    for sweep in range(_SWEEPS):
+        change = call(_minorise_maximise, *pairs, strengths, sums)
+        if change < 1e-8:
+            return np.log(strengths)
+        if sweep > 8 and not change < 0.7 * before:
+            break
+        before = change
+    return None
+
+
+@vectorised
 def _minorise_maximise(
-    first: np.ndarray,
+    starts: np.ndarray,
     second: np.ndarray,
     games: np.ndarray,
     wins: np.ndarray,
@@ -70,18 +83,25 @@ def _minorise_maximise(
 ) -> float:
     """One sweep; returns the largest change in a log strength.
 
+    The pairs in which a player is first run from its place in `starts` to the next.
     The plain update multiplies a strength by its wins over its expected wins, which is too timid for
     a player who mostly wins. So each step is lengthened to suit that player's own curvature.
     """
     sums.fill(0)
-    for pair in range(len(games)):
-        one, other = first[pair], second[pair]
-        chance = strengths[one] / (strengths[one] + strengths[other])
-        expected = games[pair] * chance
-        sums[one, 0] += expected
-        sums[one, 1] += expected * (1 - chance)
-        sums[other, 0] += games[pair] - expected
-        sums[other, 1] += expected * (1 - chance)
+    for player in range(len(wins)):
+        start, end, own = starts[player], starts[player + 1], strengths[player]
+        opponents, played = second[start:end], games[start:end]
+        expected = variance = 0.0
+        for pair in range(len(played)):
+            other = opponents[pair]
+            chance = own / (own + strengths[other])
+            won = played[pair] * chance
+            expected += won
+            variance += won * (1 - chance)
+            sums[other, 0] += played[pair] - won
+            sums[other, 1] += won * (1 - chance)
+        sums[player, 0] += expected
+        sums[player, 1] += variance
     change = 0.0
     for player in range(len(wins)):
         expected, curvature = sums[player, 0], sums[player, 1]
@@ -91,58 +111,45 @@ def _minorise_maximise(
     return change
 
 
-def _newton(schedule: Schedule, logs: np.ndarray, prior: float, tolerance: float = 1e-8) -> Any:
-    """The maximum, with Exp(1) priors if `prior` is 1; None if the steps never settle."""
+def _newton(schedule: Schedule, prior: Prior, tolerance: float) -> tuple[np.ndarray, bool]:
+    """The maximum under `prior`, and whether the steps settled there."""
     design, won, lost = schedule.design, schedule.first_wins, schedule.games - schedule.first_wins
 
-    def height(at: np.ndarray) -> float:
-        odds = design @ at
-        return (
-            won @ log_expit(odds)
-            + lost @ log_expit(-odds)
-            + prior * np.sum(at - np.exp(at.clip(max=300)))
-        )
+    def height_at(logs: np.ndarray) -> float:
+        odds = design @ logs
+        with np.errstate(over="ignore"):  # a step that is too long, and will be halved
+            from_prior = prior.log_density(logs).sum()
+        return won @ log_expit(odds) + lost @ log_expit(-odds) + from_prior
 
+    logs = np.zeros(design.shape[1])
+    height = height_at(logs)
     for _ in range(200):
         odds = design @ logs
-        slope = design.T @ (won * expit(-odds) - lost * expit(odds)) + prior * (
-            1 - np.exp(logs.clip(max=300))
-        )
-        step = solve_curvature(schedule, logs.clip(max=300) if prior else logs, prior, slope)
-        if abs(step).max() < tolerance or (
-            not prior and slope @ step < 1e-18 and abs(step).max() < 1e-5
-        ):
-            return logs + step
-        floor = height(logs) - 1e-13 * abs(height(logs))
-        while not height(logs + step) >= floor and math.isfinite(step.sum()):
+        chances, against = expit(odds), expit(-odds)
+        slope = design.T @ (won * against - lost * chances) + prior.slope(logs)
+        information = schedule.games * chances * against
+        ridge = np.zeros(len(logs)) + prior.curvature(logs)
+        is_flat = not ridge.any()
+        if is_flat:  # pin down the scale, of which games say nothing
+            ridge[schedule.wins.argmax()] = information.sum()
+        step = solve_curvature(schedule, information, ridge, slope, tolerance / 10)
+        longest = abs(step).max()
+        if longest < tolerance or (is_flat and slope @ step < 1e-18 and longest < 1e-5):
+            return logs + step, True
+        if not math.isfinite(longest):
+            break
+        floor = height - 1e-13 * abs(height)
+        while not (height := height_at(logs + step)) >= floor:
             step /= 2
         logs = logs + step
-    return None
+    return logs, False
 
 
-def _check_existence(schedule: Schedule) -> None:
-    outside = ~schedule.in_main_group(by_wins=True)
-    if outside.any():
-        losses = schedule.losses
-        reasons = {
-            "not connected to the rest": ~schedule.in_main_group(),
-            "never won": schedule.wins == 0,
-            "never lost": losses == 0,
-            "in a group that never beat, or never lost to, the rest": outside,
-        }
-        culprits, left = [], outside | (schedule.wins == 0) | (losses == 0)
-        for reason, applies in reasons.items():
-            if (left & applies).any():
-                culprits.append(f"{schedule.name_some(left & applies)} ({reason})")
-            left = left & ~applies
+def _check_venues(schedule: Schedule) -> None:
+    at_home = (np.arange(len(schedule.games)) < schedule.n_hosted).astype(float)
+    unexplained = linalg.lsqr(schedule.design[:, :-1], at_home, atol=1e-12, btol=1e-12)[3]
+    if unexplained < 1e-6:
         raise InputError(
-            f"No maximum-likelihood estimate exists, because of {'; '.join(culprits)}. "
-            'Leave them out, or use method="gibbs", which ranks everyone.'
+            "These games cannot tell a home advantage from the hosts' strength, since venues are "
+            'never reversed. Use method="gibbs", or no home advantage.'
         )
-    if schedule.n_hosted:
-        at_home = np.arange(len(schedule.games)) < schedule.n_hosted
-        if linalg.lsqr(schedule.design[:, :-1], 1.0 * at_home, atol=1e-12, btol=1e-12)[3] < 1e-6:
-            raise InputError(
-                "These games cannot tell a home advantage from the hosts' strength, since venues are "
-                'never reversed. Use method="gibbs", or no home advantage.'
-            )

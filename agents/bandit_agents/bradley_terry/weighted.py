@@ -8,13 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from bandit_agents.bradley_terry.estimate import Estimate
+from bandit_agents.bradley_terry.estimate import Posterior
 from bandit_agents.bradley_terry.schedule import Schedule
 from bandit_envs.errors import InputError
 
 MAX_STRATIFIED = 9
 MAX_WORK = 1e9  # logarithms, of which a core takes about 3e8 a second
-_KEPT = 2000
+_KEPT = 2000  # draws, resampled by weight for the intervals
 
 #: Strengths with a column for each draw, and the log of each one's prior over proposal density.
 Draws = Iterator[tuple[np.ndarray, np.ndarray | float]]
@@ -54,8 +54,13 @@ def _orderings(n: int) -> np.ndarray:
 
 
 def weighted_estimate(
-    schedule: Schedule, method: str, rng: np.random.Generator, draws: int | None, target: float
-) -> Estimate:
+    schedule: Schedule,
+    ranked: np.ndarray,
+    method: str,
+    rng: np.random.Generator,
+    draws: int | None,
+    target: float,
+) -> Posterior:
     """Exactly `draws` draws; or as many as give an effective sample of `target`."""
     n, instead = schedule.n, 'Use method="gibbs".'
     if schedule.n_hosted:
@@ -71,19 +76,17 @@ def weighted_estimate(
             f"That many draws of the {method} estimator are over the limit on work. {instead}"
         )
     whole_round = math.factorial(n) if method == "stratified" else 1
-    sums = _Sums(n, rng)
-    for strengths, correction in PROPOSALS[method](
-        schedule, rng, max(2**17 // (len(schedule.games) + n), 1)
-    ):
-        log_weights = (_log_likelihood(schedule, strengths) + correction)[
-            : draws and draws - sums.count
-        ]
-        strengths = strengths[:, : len(log_weights)]
+    sums, size = _Sums(ranked, rng), max(2**17 // (len(schedule.games) + n), 1)
+    for strengths, correction in PROPOSALS[method](schedule, rng, size):
+        log_weights = _log_likelihood(schedule, strengths) + correction
+        if draws is not None:
+            wanted = draws - sums.count
+            strengths, log_weights = strengths[:, :wanted], log_weights[:wanted]
         if method == "raw":
-            log_best = _best_by_swapping(schedule, strengths)
+            log_best = _best_by_swapping(schedule, np.flatnonzero(ranked), strengths)
         else:
-            masses = np.bincount(strengths.argmax(0), np.exp(log_weights - log_weights.max()), n)
-            log_best = np.log(masses + 1e-300) + log_weights.max()
+            best, weights = strengths[ranked].argmax(0), np.exp(log_weights - log_weights.max())
+            log_best = np.log(np.bincount(best, weights, ranked.sum()) + 1e-300) + log_weights.max()
         sums.add(strengths, log_weights, log_best)
         if draws is not None:
             if sums.count == draws:
@@ -103,22 +106,23 @@ def _log_likelihood(schedule: Schedule, strengths: np.ndarray) -> np.ndarray:
     return schedule.wins @ np.log(strengths) - schedule.games @ np.log(together)
 
 
-def _best_by_swapping(schedule: Schedule, strengths: np.ndarray) -> np.ndarray:
+def _best_by_swapping(schedule: Schedule, ranked: np.ndarray, strengths: np.ndarray) -> np.ndarray:
     """Section 5.3.2: each player's log weight when the largest strength is swapped into its place."""
-    largest, draws = strengths.argmax(0), np.arange(strengths.shape[1])
-    weights = np.empty_like(strengths)
-    for player in range(schedule.n):
+    largest, draws = ranked[strengths[ranked].argmax(0)], np.arange(strengths.shape[1])
+    weights = []
+    for player in ranked:
         swapped = strengths.copy()
         swapped[largest, draws], swapped[player] = strengths[player], strengths[largest, draws]
-        weights[player] = _log_likelihood(schedule, swapped)
+        weights.append(_log_likelihood(schedule, swapped))
     return logsumexp(weights, 1)
 
 
 class _Sums:
     """Running weighted sums, scaled by the largest weight so far, and a resample for intervals."""
 
-    def __init__(self, n: int, rng: np.random.Generator) -> None:
-        self.rng, self.count, self.peak = rng, 0, -math.inf
+    def __init__(self, ranked: np.ndarray, rng: np.random.Generator) -> None:
+        n = int(ranked.sum())
+        self.ranked, self.rng, self.count, self.peak = ranked, rng, 0, -math.inf
         self.linear, self.squared = np.zeros(n), np.zeros((3, n))
         self.log_best, self.kept = np.full(n, -math.inf), np.zeros((_KEPT, n))
 
@@ -126,8 +130,8 @@ class _Sums:
         peak = max(self.peak, log_weights.max())
         fading, self.peak = math.exp(self.peak - peak), peak
         # Weighting strengths, as the thesis does, is weighting shares by their total too.
-        totals = strengths.sum(0)
-        shares, weights = strengths / totals, np.exp(log_weights - peak) * totals
+        weights = np.exp(log_weights - peak) * strengths.sum(0)
+        shares = strengths[self.ranked] / strengths[self.ranked].sum(0)
         self.linear = fading * self.linear + shares @ weights
         self.squared = fading**2 * self.squared + [
             power @ weights**2 for power in (np.ones_like(shares), shares, shares**2)
@@ -143,11 +147,10 @@ class _Sums:
         """Kish's effective sample size."""
         return float(self.linear.sum() ** 2 / self.squared[0, 0])
 
-    def estimate(self) -> Estimate:
+    def estimate(self) -> Posterior:
         means = self.linear / self.linear.sum()
         scatter = self.squared[2] - 2 * means * self.squared[1] + means**2 * self.squared[0]
         error = np.sqrt(scatter.clip(0)) / self.linear.sum()
         effective = np.full(len(means), self.effective())
-        return Estimate(
-            means, np.log(self.kept), softmax(self.log_best), error, effective, self.count
-        )
+        logs, p_best = np.log(self.kept), softmax(self.log_best)
+        return Posterior(len(means), means, logs, p_best, error, effective, self.count)

@@ -1,6 +1,7 @@
 """The `rank` command."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,12 +14,30 @@ from bandit_agents.reports.text import Lines, number, span, table
 from bandit_envs.errors import InputError
 from bandit_envs.rendering.text import printable
 
+_REPORTED = (
+    "method",
+    "prior",
+    "draws",
+    "effective_sample",
+    "home_advantage",
+    "home_advantage_interval",
+    "reading",
+    "notes",
+)
+
 
 def rank(
     file: Annotated[Path, typer.Argument(help="Game results, or a square table of wins.")],
     method: Annotated[str, Option(help="gibbs, mm, raw, stratified or importance.")] = "gibbs",
+    prior: Annotated[
+        str | None, Option(help="learned, the default for gibbs; or exponential, the thesis's.")
+    ] = None,
     home_advantage: Annotated[
         bool, Option("--home-advantage", "--home", help="Estimate one.")
+    ] = False,
+    min_games: Annotated[int, Option(help="Rank only players with this many games.")] = 0,
+    largest_group: Annotated[
+        bool, Option("--largest-group", help="Fit only the largest group that has a maximum.")
     ] = False,
     columns: arg.Columns = None,
     encoding: arg.Encoding = arg.UTF8,
@@ -35,7 +54,7 @@ def rank(
     force: arg.Force = False,
     json: arg.Json = False,
 ) -> None:
-    """Estimate Bradley-Terry strengths from a file of games."""
+    """Make a leaderboard from a file of games, by the Bradley-Terry model."""
     from bandit_agents import writing
     from bandit_agents.bradley_terry import fit
 
@@ -43,52 +62,62 @@ def rank(
         raise InputError(f"--out would overwrite {file}, the games themselves.")
     writing.check_replaceable(out, force)
     writing.check_picture(plot, force)
-    sampling: dict[str, Any] = {"draws": draws, "effective_sample": effective_sample}
     ranking = fit(
         file,
         method,
         seed,
+        prior=prior,
+        draws=draws,
+        effective_sample=effective_sample,
         home_advantage=home_advantage,
+        min_games=min_games,
+        largest_group=largest_group,
         columns=arg.column_names(columns),
         encoding=encoding,
-        **sampling,
     )
     if out:
         writing.write_csv(ranking.table, out)
     if plot:
         writing.write_figure(ranking.plot(top), plot)
-    shown = (
-        "method",
-        "draws",
-        "effective_sample",
-        "home_advantage",
-        "home_advantage_interval",
-        "notes",
-    )
-    report = {name: getattr(ranking, name) for name in shown} | {"players": records(ranking.table)}
+    report = {name: getattr(ranking, name) for name in _REPORTED}
+    report["players"] = records(ranking.table)
+    report["left_out"] = records(ranking.left_out.to_frame())
     print_report(report, lambda report: _as_text(report, top), json)
 
 
 def _as_text(report: dict[str, Any], top: int) -> Lines:
-    rows = report["players"][:top]
-    places = max(4, 2 - math.floor(math.log10(rows[0]["strength"])))
-    columns = {
-        "": [str(place + 1) for place in range(len(rows))],
-        "player": [printable(row["player"], 40) + " *" * (not row["connected"]) for row in rows],
-        "strength": [number(row["strength"], places) for row in rows],
-    }
-    if report["effective_sample"] is not None:
-        columns["95% interval"] = [span(row["interval"], places) for row in rows]
-        columns["P(best)"] = [number(row["p_best"], 3) for row in rows]
-        columns["MC error"] = [f"{row['mc_error']:.1e}" for row in rows]
-    columns |= {name: [f"{row[name]:,.10g}" for row in rows] for name in ("wins", "games")}
-    yield from table(columns, left=2)
-    yield f"\nShowing {len(rows):,} of {len(report['players']):,} players, by {report['method']}."
-    if report["effective_sample"] is not None:
-        yield f"{report['draws']:,} draws; the least effective sample is {report['effective_sample']:,.0f}."
+    ranked = [row for row in report["players"] if row["connected"]]
+    yield from table(_columns(ranked[:top]), left=2)
+    shown = f"Showing {len(ranked[:top]):,} of {len(ranked):,} ranked players"
+    if report["prior"] is None:
+        yield f"\n{shown}, by maximum likelihood."
+    else:
+        yield f"\n{shown}, by {report['method']} under the {report['prior']} prior."
+        least = number(report["effective_sample"], 0)
+        yield f"{report['draws']:,} draws; the least effective sample is {least}."
     if factor := report["home_advantage"]:
         interval = report["home_advantage_interval"]
-        yield f"Home advantage: {factor:.3f} times (log {math.log(factor):.3f})" + (
-            f", 95% in {span(interval, 3)}." if interval else "."
-        )
-    yield from map(printable, report["notes"])
+        ends = f", 95% in {span(interval, 3)}" if interval else ""
+        yield f"Home advantage: {factor:.3f} times (log {math.log(factor):.3f}){ends}."
+    yield from map(printable, [report["reading"], *report["notes"]])
+
+
+def _columns(rows: list[dict[str, Any]]) -> dict[str, list[str]]:
+    """The cells under each title, for those that the method gives."""
+    places = max(4, 2 - math.floor(math.log10(max(row["strength"] for row in rows))))
+    formats: dict[str, tuple[str, Callable[[Any], str]]] = {
+        "rank": ("", str),
+        "player": ("player", lambda name: printable(name, 40)),
+        "rating": ("rating", "{:.0f}".format),
+        "rating_interval": ("95% interval", lambda ends: "{:.0f} to {:.0f}".format(*ends)),
+        "rank_interval": ("95% ranks", lambda ends: span(ends, 0)),
+        "p_best": ("P(best)", lambda chance: number(chance, 3)),
+        "strength": ("strength", lambda share: number(share, places)),
+        "wins": ("wins", "{:,.10g}".format),
+        "games": ("games", "{:,.10g}".format),
+    }
+    return {
+        title: [as_text(row[name]) for row in rows]
+        for name, (title, as_text) in formats.items()
+        if name in rows[0]
+    }

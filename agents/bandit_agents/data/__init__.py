@@ -1,1 +1,1 @@
-"""Reading what users type and save: options, game results, preference matrices, arm means."""
+"""What the columns of users' files mean: game results, preference matrices and arms' means."""

@@ -1,103 +1,86 @@
 """Square tables, bare or labelled: wins, or preferences."""
 
+import re
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
-from bandit_agents.data.tables import Sheet, parse_number
+from bandit_agents.data import headings
+from bandit_agents.data.files import TOP, Rows, Sheet
+from bandit_agents.data.tables import TOTAL, Table, folded, parse_numbers, some_of
 from bandit_envs.errors import InputError
 
-
-def read_square(sheet: Sheet) -> pd.DataFrame | None:
-    """The sheet as a square, with NaN for empty cells; None if it has not that look."""
-    indent = min(next(i for i, cell in enumerate(row) if cell) for row in sheet.rows)
-    rows = [_trimmed(row[indent:]) for row in sheet.rows]
-    for start, row in enumerate(rows[:50]):
-        body, lines = rows[start + 1 :], sheet.lines[start + 1 :]
-        labels = {cells[0].casefold() for cells in body}
-        for names in (row[1:], row):
-            if (
-                len(names) >= 2
-                and sum(name.casefold() in labels for name in names) > len(names) / 2
-            ):
-                is_numbered = all(name.isdigit() for name in names) and len(set(names)) == len(
-                    names
-                )
-                has_corner = names is row or not _all_numbers(row[:1])
-                is_header = not _all_numbers(names) or (is_numbered and has_corner)
-                if is_header and (len(body) == len(names) or len(row) > 3):
-                    return _labelled(sheet, names, body, lines)
-        if len(row) >= 2 and _all_numbers(
-            [cell for cell in row if not np.isnan(parse_number(cell))]
-        ):
-            names = list(map(str, range(len(body) + 1)))
-            return _numbers(sheet, names, [row, *body], sheet.lines[start:])
-        if len(row) == len(body) >= 2 and all(
-            _all_numbers(cells) and len(cells) == len(row) for cells in body
-        ):
-            return (
-                _numbers(sheet, row, body, lines)
-                if len(row) > 2 or _has_even_diagonal(body)
-                else None
-            )
-    return None
+_SUMMARY = f"{TOTAL}|(total )?(wins|won|losses|lost|games|played|points|pts)|score|rank|place"
+_NUMBER = r"[-\u2013\u2014x*]?|[-+]?[.,]?\d.*|na|nan|n/a"
 
 
-def _has_even_diagonal(body: list[list[str]]) -> bool:
-    return all(parse_number(row[place]) == 0.5 for place, row in enumerate(body))
+def read_square(sheet: Sheet, named: Mapping[str, str]) -> Table | None:
+    """A table of numbers with the same names on rows and columns; None if the sheet has none."""
+    table = sheet.find(_is_labelled) if named.keys() <= {"ignore"} else None
+    if table:
+        _keep_players(table, named)
+    elif not named:
+        table = sheet.find(_has_names_above) or sheet.find(_is_bare, has_header=False)
+    if table is None:
+        return None
+    n, width = table.cells.shape
+    if n != width:
+        raise InputError(f"{table.source} has {n} rows of {width} numbers: it is not square.")
+    names = [table.name(place) or str(place) for place in range(n)]
+    is_crossed = table.cells.map(str.strip).isin(["x", "X", "\u00d7"]) & np.eye(n, dtype=bool)
+    table.cells = table.cells.mask(is_crossed, "")
+    table.cells = pd.DataFrame(np.transpose(list(map(table.counts, range(n)))), names, names)
+    return table
 
 
-def holds_preferences(square: pd.DataFrame) -> bool:
-    """Whether its cells are probabilities rather than wins, which come in halves at the finest."""
-    values = square.to_numpy(float)
-    halves = bool((np.diag(values) == 0.5).all())
-    return halves or bool(np.nanmax(values) <= 1 and (np.nan_to_num(2 * values) % 1).any())
+def _is_labelled(rows: Rows) -> bool:
+    """Whether the rows begin with names from the first one, and go on with numbers."""
+    header, *body = ([folded(cell) for cell in row if cell] for row in rows)
+    shared = set(header) & {row[0] for row in body if row} - {"-"}
+    if len(shared) < 2 or _count_numbers(rows[1]) < len(shared) - 1:
+        return False
+    if _count_numbers(header) < len(header):
+        return _count_numbers(list(set(header) - shared)) == 0
+    return len(shared) == len(body) and len(header) < min(map(len, rows[1:]))  # numbered players
 
 
-def _labelled(
-    sheet: Sheet, names: list[str], body: list[list[str]], lines: list[int]
-) -> pd.DataFrame:
-    exact = len({name.casefold() for name in names}) < len(names)
-    places = {name if exact else name.casefold(): place for place, name in enumerate(names)}
-    rows: dict[int, tuple[list[str], int]] = {}
-    for cells, line in zip(body, lines, strict=True):
-        place = places.get(cells[0] if exact else cells[0].casefold())
-        if place is None or place in rows:
-            fault = "has no column of its name" if place is None else "appears twice"
-            raise InputError(f"{sheet.source}, line {line}: the row {cells[0]!r} {fault}.")
-        rows[place] = cells[1:], line
-    for place, name in enumerate(names):
-        if place not in rows:
-            raise InputError(f"{sheet.source}: the column {name!r} has no row of its name.")
-    ordered = [rows[place] for place in range(len(names))]
-    return _numbers(sheet, names, [row[0] for row in ordered], [row[1] for row in ordered])
+def _has_names_above(rows: Rows) -> bool:
+    names = list(filter(None, rows[0]))
+    if len(rows) - 1 not in (len(names), TOP - 1) or not _is_bare(rows[1:]) or _is_bare(rows):
+        return False
+    return len(names) > 2 or next(filter(None, rows[1])) in ("0.5", "0,5", "0.50", "50%")
 
 
-def _numbers(
-    sheet: Sheet, names: list[str], rows: list[list[str]], lines: list[int]
-) -> pd.DataFrame:
-    if max(map(len, rows)) < len(names) - 1:
-        raise InputError(
-            f"{sheet.source} has {len(names)} rows of {max(map(len, rows))} numbers: it is not square."
-        )
-    values = np.full((len(names), len(names)), np.nan)
-    for place, (cells, line) in enumerate(zip(rows, lines, strict=True)):
-        if len(cells) > len(names):
-            raise InputError(
-                f"{sheet.source}, line {line}: {len(cells)} numbers in a table of {len(names)} rows."
-            )
-        values[place, : len(cells)] = [parse_number(cell) for cell in cells]
-        if np.isinf(values[place, place]):  # people put an X there
-            values[place, place] = np.nan
-        for column in np.flatnonzero(np.isinf(values[place]))[:1]:
-            raise InputError(
-                f"{sheet.source}, line {line}: {cells[column]!r} is not a plain number."
-            )
-    return pd.DataFrame(values, names, names)
+def _is_bare(rows: Rows) -> bool:
+    return len(rows) > 1 and _count_numbers(rows[0]) == len(rows[0]) == len(rows[1]) > 1
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max(i for i, cell in enumerate(cells) if cell) + 1]
+def _keep_players(table: Table, named: Mapping[str, str]) -> None:
+    """Keep the rows and columns that share a name, in one order. The rest must be no players."""
+    header = list(map(str, table.cells.columns))
+    table.roles = headings.find_roles(header, named, {})
+    if named and not table.roles:
+        raise InputError(f"{table.source} has no column {named['ignore']!r} to ignore.")
+    across, down = list(map(folded, header)), pd.Index(map(folded, table.cells.iloc[:, 0]))
+    kept = [i for i in headings.unread(table) if i and not re.fullmatch(TOTAL, across[i])]
+    places = [place for place in kept if across[place] in down]
+    is_player = down.isin([across[place] for place in places])
+    is_known = down.str.fullmatch(_SUMMARY) | down.isin(across)
+    has_digits = table.cells.iloc[:, places].map(lambda cell: cell[:1].isdigit()).any(axis=1)
+    table.refuse(~is_known & has_digits, "has no column of its name; call a total Total", 0)
+    table.refuse(is_player & down.duplicated(), "appears twice", 0)
+    table.refuse(is_player & across[0].startswith("loser"), "must be a winner", 0)
+    spare = [*np.delete(header, [0, *places]).tolist(), *table.cells.iloc[~is_player, 0]]
+    if spare:
+        table.notes.append(f"Left out of the square: {some_of(list(dict.fromkeys(spare)))}.")
+    table.cells = table.cells[is_player]
+    strays = [i for i in kept if i not in places and not re.fullmatch(_SUMMARY, across[i])]
+    strays = [i for i in strays if np.isfinite(parse_numbers(table.sample(i))).any()]
+    headings.refuse_doubts(table, strays, "be a player who has no row")
+    table.cells = table.cells.iloc[down[is_player].get_indexer([across[i] for i in places]), places]
 
 
-def _all_numbers(cells: list[str]) -> bool:
-    return bool(cells) and all(np.isfinite(parse_number(cell)) for cell in cells)
+def _count_numbers(cells: list[str]) -> int:
+    """How many cells look like a number, or like a mark for none."""
+    return sum(bool(re.fullmatch(_NUMBER, folded(cell))) for cell in cells)

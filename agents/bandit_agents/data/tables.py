@@ -1,14 +1,10 @@
-"""The one reader of users' files: text cells that remember their line numbers."""
+"""A table whose columns have roles, and whose rows remember where they came from."""
 
-import csv
-import io
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import takewhile
-from os import PathLike
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partialmethod
 from typing import Any
 
 import numpy as np
@@ -16,174 +12,102 @@ import pandas as pd
 
 from bandit_envs.errors import InputError
 
-MAX_FILE_BYTES = 200 * 2**20
-_DELIMITERS = "\t;|,"  # a comma last: beside another separator it is a decimal mark
-_MISSING = ("", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none")
+MISSING = {"", "-", "\u2013", "\u2014", "*", "na", "n/a", "#n/a", "nan", "null", "none"}
+TOTAL = "(grand )?totals?|sum|all"
+_FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
-    """Columns under a header. `place` turns a row's label into words, such as "x.csv, line 7"."""
+    """Cells under a header. A column is given by its place, or by its role in `roles`."""
 
     cells: pd.DataFrame
     source: str
-    unit: str = "line"
+    unit: str
+    notes: list[str] = field(default_factory=list)
+    roles: dict[str, list[int]] = field(default_factory=dict)
 
-    @property
-    def header(self) -> list[str]:
-        return [str(name) for name in self.cells.columns]
+    def name(self, column: int | str) -> str:
+        """The column's heading."""
+        return "+".join(str(self.cells.columns[place]) for place in self._places(column))
 
-    def column(self, index: int) -> pd.Series:
-        return self.cells.iloc[:, index]
+    def distinct(self, column: int | str, most: int | None = None) -> tuple[np.ndarray, list[Any]]:
+        """Each row's code, and the value of each code. The last, "", is for cells with no value."""
+        cells = self.cells.iloc[:, self._places(column)[0]]
+        try:
+            codes, values = pd.factorize(cells)
+        except TypeError:  # cells that hold lists, such as conversations
+            codes, values = pd.factorize(cells.map(str))
+        return codes.astype(np.int32), [*map(tidy, values[:most].tolist()), ""]
 
-    def refuse(self, bad: Any, problem: Callable[[int], str]) -> None:
-        """Raise for the first row where `bad` is true, and list where the next ones are."""
+    def sample(self, column: int | str) -> list[str]:
+        """The column's first thousand distinct texts, folded."""
+        return [text for text in map(folded, self.distinct(column, 1000)[1]) if text]
+
+    def numbers(self, column: int | str, counts: bool = False) -> np.ndarray:
+        """The column's numbers, NaN where it is empty. A role's columns, if any, are added up."""
+        total = np.zeros(len(self.cells))
+        for place in self._places(column):
+            codes, values = self.distinct(place)
+            numbers = parse_numbers(values, counts)[codes]
+            self.refuse(np.isinf(numbers), "is no number, or may have a thousands separator", place)
+            self.refuse(counts & (numbers < 0), "is negative", place)
+            total += numbers
+        return total
+
+    counts = partialmethod(numbers, counts=True)
+
+    def refuse(self, bad: Any, problem: str, column: int | str | None = None) -> None:
+        """Raise for the first row where `bad` is true, quoting its cell in `column`."""
         rows = np.flatnonzero(bad)
         if len(rows):
-            labels = [str(label) for label in self.cells.index[rows[:6]]]
-            more = f" Also {self.unit} {', '.join(labels[1:])}{', ...' * (len(rows) > 6)}." * (
-                len(rows) > 1
-            )
-            raise InputError(f"{self.source}, {self.unit} {labels[0]}: {problem(rows[0])}.{more}")
+            if column is not None:
+                cell = self.cells.iat[rows[0], self._places(column)[0]]
+                problem = f"{str(cell)!r} under {self.name(column)!r} {problem}"
+            first, *others = self.cells.index[rows].tolist()
+            also = f" Also {self.unit} {some_of(others, 5)}." if others else ""
+            raise InputError(f"{self.source}, {self.unit} {first}: {problem}.{also}")
 
-    def numbers(self, index: int, whole: bool = False) -> np.ndarray:
-        """A column's numbers, NaN where it is empty. Counts are `whole`, give or take a half."""
-        column, name = self.column(index), self.header[index]
-        codes, values = pd.factorize(column)
-        parsed = np.array([*(parse_number(value, whole) for value in values), np.nan])[codes]
-        self.refuse(
-            np.isinf(parsed),
-            lambda row: (
-                f"{column.iloc[row]!r} under {name!r} is not a plain number"
-                + "; write it with no thousands separator"
-                * _is_ambiguous(str(column.iloc[row]), whole)
-            ),
-        )
-        return parsed
+    def _places(self, column: int | str) -> list[int]:
+        return self.roles.get(column, []) if isinstance(column, str) else [column]
 
 
-class Sheet:
-    """A file's rows that are not blank."""
-
-    def __init__(self, path: str | PathLike[str], encoding: str = "utf-8-sig") -> None:
-        self.source = str(path)
-        text = _read_text(Path(path), encoding)
-        delimiter = _delimiter(text)
-        if delimiter == " ":
-            text = re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text).replace("\t", " ")
-        reader = csv.reader(
-            io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True
-        )
-        self.rows: list[list[str]] = []
-        self.lines: list[int] = []
-        line = 1
-        try:
-            for row in reader:
-                cells = [cell.strip() for cell in row]
-                if any(cells):
-                    self.rows.append(cells)
-                    self.lines.append(line)
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(f"{path}, line {line}: {error}. Is a quote left open?") from None
-        if not self.rows:
-            raise InputError(f"{path} is empty.")
-
-    def table(self, is_header: Callable[[Sequence[str]], Any]) -> Table | None:
-        """The table under the first row that `is_header`; rows above it are a title."""
-        start = next((i for i, row in enumerate(self.rows[:50]) if is_header(row)), None)
-        if start is None:
-            return None
-        header = self.rows[start]
-        width = max(i for i, cell in enumerate(header) if cell) + 1
-        body = zip(self.lines[start + 1 :], self.rows[start + 1 :], strict=True)
-        kept = {line: row for line, row in body if row != header}
-        # A pasted-in header repeats; but a row that is too long has slipped its columns.
-        for line, row in kept.items():
-            if len(row) > len(header) and any(row[len(header) :]):
-                raise InputError(
-                    f"{self.source}, line {line}: {len(row)} cells under a header of {width}."
-                )
-        rows = [row[:width] + [""] * (width - len(row)) for row in kept.values()]
-        return Table(pd.DataFrame(rows, list(kept), header[:width], dtype=object), self.source)
-
-    def likely_header(self) -> list[str]:
-        """For messages: the first of the fullest rows near the top."""
-        return [cell for cell in max(self.rows[:50], key=lambda row: sum(map(bool, row))) if cell]
-
-
-def _read_text(path: Path, encoding: str) -> str:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(
-            f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MiB. "
-            "Give a row for each pair, with win counts."
-        )
-    try:
-        return unicodedata.normalize("NFC", path.read_text(encoding))
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"{path} is not {encoding.removesuffix('-sig')} text ({error}). Save it as CSV in UTF-8, "
-            "or give its encoding, such as cp1252 or utf-16."
-        ) from None
-
-
-def _delimiter(text: str) -> str:
-    unquoted = re.sub(r'"[^"]*"', "x", text[:100_000])
-    top = [line for line in unquoted.splitlines()[:60] if line.strip()]
-    lines = top[len(top) // 3 : len(top) - (len(top) > 20)]  # past any title
-    common = [mark for mark in _DELIMITERS if sum(mark in line for line in lines) > len(lines) / 2]
-    # The true one is in the header too, so it is the last to go missing on the way up.
-    above = top[len(top) // 3 :: -1]
-    common.sort(key=lambda mark: -len(list(takewhile(lambda line: mark in line, above))))
-    if not common:
-        return " " if sum(" " in line.strip() for line in lines) > len(lines) / 2 else ","
-    sniffer = csv.Sniffer()
-    sniffer.preferred, lines = common, [*takewhile(lambda line: common[0] in line, above), *lines]
-    try:
-        return sniffer.sniff("\n".join(lines).replace("'", ""), "".join(common)).delimiter
-    except csv.Error:  # ragged rows, which are reported later with their lines
-        return common[0]
-
-
-def is_missing(value: Any) -> bool:
-    return value.lower() in _MISSING if isinstance(value, str) else bool(pd.isna(value))
-
-
-def parse_number(value: Any, whole: bool = False) -> float:
+def parse_numbers(cells: Sequence[Any], counts: bool = False) -> np.ndarray:
     """NaN for an empty cell, and infinity for one that is not a number, or could be two."""
-    if is_missing(value):
-        return np.nan
-    text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", unicodedata.normalize("NFKC", str(value)))
-    if isinstance(value, str) and _is_ambiguous(text, whole):
-        return np.inf
-    text = text.replace(",", ".").replace("\u2212", "-")
+    texts = [re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}\b)", "", folded(cell)) for cell in cells]
+    numbers = np.array(list(map(_number, texts)), float)
+    # In 1.250 or 1,250, only the other cells can show that the mark is a decimal one.
+    grouped = [bool(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text)) for text in texts]
+    others = "".join(texts[i] for i in np.flatnonzero(np.isfinite(numbers)) if not grouped[i])
+    decimal_marks = set(others) if others or counts else {"."}
+    for i in np.flatnonzero(grouped).tolist():
+        if isinstance(cells[i], str) and texts[i][-4] not in decimal_marks:
+            numbers[i] = np.inf
+    return numbers
+
+
+def _number(text: str) -> float:
+    if text in MISSING or text in _FLAGS:
+        return _FLAGS.get(text, np.nan)
     try:
-        return float(f"{text[:-1].strip()}e-2") if text.endswith("%") else float(text)
+        return float(re.sub(" ?%$", "e-2", text.replace(",", ".").replace("\u2212", "-")))
     except ValueError:
         return np.inf
 
 
-def _is_ambiguous(text: str, whole: bool) -> bool:
-    return bool(
-        re.fullmatch(
-            r"[1-9]\d{0,2}([.,]\d{3})+" if whole else r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text
-        )
-    )
+def tidy(cell: Any) -> Any:
+    """Text with no padding, and with accents and spaces in one form. Other values as they are."""
+    if not isinstance(cell, str):
+        return cell
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().rstrip("\0")
 
 
-def words(name: object) -> tuple[str, ...]:
-    """The words of a column's name: `HomeTeam`, `home.team` and `HOME_TEAM` have the same."""
-    return tuple(
-        re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
-    )
+def folded(cell: Any) -> str:
+    """A cell as text in which case, width and spacing make no difference."""
+    return " ".join(unicodedata.normalize("NFKC", str(cell)).casefold().split())
 
 
-def find_column(header: Sequence[str], name: str) -> int | None:
-    """The column that an option names, exactly or else however it is spelt."""
-    found = [i for i, own in enumerate(header) if own == name]
-    found = found or [i for i, own in enumerate(header) if own and words(own) == words(name)]
-    if len(found) > 1:
-        raise InputError(f"{len(found)} columns are called {name!r}.")
-    return found[0] if found else None
+def some_of(values: Sequence[Any], most: int = 12) -> str:
+    """The first few values, for a message."""
+    shown = ", ".join(map(repr, values[:most]))
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

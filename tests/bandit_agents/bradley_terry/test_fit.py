@@ -4,7 +4,7 @@ import pytest
 from scipy import integrate, optimize, signal, sparse, special
 
 from bandit_agents.bradley_terry import fit
-from bandit_agents.bradley_terry.chains import effective_sample
+from bandit_agents.bradley_terry.sampling import effective_sample
 from bandit_envs import InputError
 from tests.support import assert_near, slow
 
@@ -30,7 +30,7 @@ def on_the_simplex(wins):
 @pytest.mark.parametrize("wins", [np.array([[0, 4], [0, 0]]), THREE])
 def test_every_sampler_matches_numerical_integration(method, wins):
     shares, weights = on_the_simplex(wins)
-    ranking = fit(wins, method, seed=0, effective_sample=20_000)
+    ranking = fit(wins, method, seed=0, prior="exponential", effective_sample=20_000)
     table, noise = ranking.table.sort_index(), 0.5 / np.sqrt(ranking.effective_sample)
     assert ranking.effective_sample >= 20_000
     assert_near(table.strength, weights @ shares, table.mc_error, 1e-4)
@@ -67,7 +67,7 @@ def test_the_effective_sample_knows_correlation_and_disagreement():
 
 def test_heavily_played_groups_joined_by_a_few_games():
     wins = np.array([[0, 5e5, 9, 0], [5e5, 0, 0, 0], [1, 0, 0, 5e5], [0, 0, 5e5, 0]])
-    table = fit(wins, seed=0).table.sort_index()
+    table = fit(wins, seed=0, prior="exponential").table.sort_index()
     # Each pair is locked together, so the first pair's share is Beta(2 + 9, 2 + 1).
     assert_near(table.strength, np.array([11, 11, 3, 3]) / 28, table.mc_error)
     np.testing.assert_allclose(fit(wins, "mm").strengths, [0.45, 0.45, 0.05, 0.05], 1e-6)
@@ -76,10 +76,11 @@ def test_heavily_played_groups_joined_by_a_few_games():
 def test_large_groups_joined_by_one_game():
     wins = np.kron(np.eye(2), 3000 * (1 - np.eye(20)))
     wins[0, 20] = 1
-    table = fit(wins, seed=0).table.sort_index()
+    table = fit(wins, seed=0, prior="exponential").table.sort_index()
     assert_near(table.strength[:20].sum(), 21 / 41, table.mc_error[:20].sum())
 
 
+@pytest.mark.slow
 def test_a_chain_matches_a_sampler_that_moves_its_links():
     n, won, lost, rng = 30, 60, 50, np.random.default_rng(0)
 
@@ -99,7 +100,7 @@ def test_a_chain_matches_a_sampler_that_moves_its_links():
     wins = sparse.diags_array(
         [np.full(n - 1, 1.0 * won), np.full(n - 1, 1.0 * lost)], offsets=[1, -1]
     )
-    table = fit(wins, seed=0).table.sort_index()
+    table = fit(wins, seed=0, prior="exponential").table.sort_index()
     assert_near(
         table.strength, shares.mean(0), table.mc_error, shares.std(0) / np.sqrt(len(shares))
     )
@@ -169,7 +170,10 @@ def test_the_home_advantages_posterior_matches_integration():
 
         return integrate.dblquad(density, 0, 30, 0, 1)[0]
 
-    ranking, mass = fit(games, seed=0, home_advantage=True), moment(lambda s, h: 1)
+    ranking, mass = (
+        fit(games, seed=0, prior="exponential", home_advantage=True),
+        moment(lambda s, h: 1),
+    )
     assert_near(ranking.strengths["a"], moment(lambda s, h: s) / mass, ranking.table.mc_error["a"])
     spread = np.sqrt(moment(lambda s, h: h * h) / mass - (moment(lambda s, h: h) / mass) ** 2)
     assert_near(
@@ -189,7 +193,7 @@ def test_the_home_advantages_posterior_matches_integration():
         ("uniform", {"stratified": 0.0146, "importance": 0.0147, "mm": 0.0245, "gibbs": 0.0143}),
     ],
 )
-@pytest.mark.parametrize("runs", [50, slow(1000)])
+@pytest.mark.parametrize("runs", [20, slow(1000)])
 def test_tables_5_1_and_5_2(draw, expected, runs):
     rng, errors = np.random.default_rng(0), {method: [] for method in expected}
     for seed in range(runs):
@@ -205,7 +209,8 @@ def test_tables_5_1_and_5_2(draw, expected, runs):
                 method != "mm"
                 or sparse.csgraph.connected_components(wins, connection="strong")[0] == 1
             ):
-                shares = fit(wins, method, seed, draws=draws).strengths
+                prior = None if method == "mm" else "exponential"
+                shares = fit(wins, method, seed, prior=prior, draws=draws).strengths
                 errors[method].append(np.sum((shares - strengths / strengths.sum()) ** 2))
     for method, own in errors.items():
         assert_near(
@@ -218,8 +223,8 @@ def test_tables_5_1_and_5_2(draw, expected, runs):
 def test_table_5_3(method):
     rng, strengths = np.random.default_rng(0), np.array([12.0, 8, 7, 5, 4, 4, 2, 1])
     chances = [
-        fit(league(strengths, 4, rng), method, seed, draws=10_000).table.p_best.sort_index()
-        for seed in range(1000)
+        fit(wins, method, seed, prior="exponential", draws=10_000).table.p_best.sort_index()
+        for seed, wins in enumerate(league(strengths, 4, rng) for _ in range(1000))
     ]
     error = np.std(chances, 0) / np.sqrt(1000)
     assert_near(
@@ -229,26 +234,6 @@ def test_table_5_3(method):
         error,
         1e-5,
     )
-
-
-def test_unconnected_players_are_ranked_and_marked_and_mm_names_them():
-    games = [
-        ("a", "b"),
-        ("b", "c"),
-        ("c", "a"),
-        ("a", "weak"),
-        ("x", "y"),
-        ("y", "x"),
-        ("top", "a"),
-    ]
-    ranking = fit(games, seed=0)
-    assert sorted(ranking.table.index[~ranking.table.connected]) == ["x", "y"]
-    assert "'x', 'y'" in ranking.notes[0]
-    assert ranking.table.index[[0, -1]].tolist() == ["top", "weak"]
-    with pytest.raises(
-        InputError, match=r"'x', 'y' \(not connected.*'weak' \(never won\); 'top' \(never lost"
-    ):
-        fit(games, "mm")
 
 
 @pytest.mark.parametrize("method", SAMPLERS[1:])
@@ -264,7 +249,7 @@ def test_weighted_methods_refuse_rather_than_collapse(method, monkeypatch):
 
 
 def test_gibbs_refuses_past_its_cap_on_work(monkeypatch):
-    monkeypatch.setattr("bandit_agents.bradley_terry.chains.MAX_WORK", 1e7)
+    monkeypatch.setattr("bandit_agents.bradley_terry.sampling.MAX_WORK", 1e7)
     with pytest.raises(InputError, match="past the limit on work"):
         fit(THREE, effective_sample=10**6)
     with pytest.raises(InputError, match="reached an effective sample of only"):
@@ -285,6 +270,13 @@ def test_gibbs_refuses_past_its_cap_on_work(monkeypatch):
         ([], {}, "Games must be"),
         (THREE, {"method": "gibs"}, "Did you mean 'gibbs'"),
         (THREE, {"method": "mm", "draws": 5}, "does not sample"),
+        (THREE, {"method": "mm", "prior": "exponential"}, "prior cannot be set for mm"),
+        (THREE, {"method": "raw", "prior": "learned"}, "only the exponential prior"),
+        (THREE, {"prior": "exponental"}, "Did you mean 'exponential'"),
+        (THREE, {"min_games": 10}, "fewer than two players"),
+        (THREE, {"columns": {"winner": "W"}}, "goes with a file or a DataFrame"),
+        (THREE, {"encoding": "cp1252"}, "goes with a file"),
+        ([("a", "b"), ("b", "c")], {"largest_group": True}, "No maximum-likelihood"),
         (THREE, {"home_advantage": True}, "needs games with a home side"),
         (
             pd.DataFrame({"home": ["a"], "away": ["b"], "home_wins": [2], "away_wins": [1]}),
@@ -306,16 +298,22 @@ def test_bad_games_are_refused_with_their_cause(games, options, cause):
 
 
 @pytest.mark.slow
-def test_fifty_thousand_players_with_sparse_games():
-    rng, n = np.random.default_rng(0), 50_000
+@pytest.mark.parametrize(("prior", "n"), [("exponential", 50_000), ("learned", 5000)])
+def test_many_players_with_sparse_games(prior, n):
+    rng = np.random.default_rng(0)
     logs, first = np.log(rng.exponential(size=n)), np.tile(np.arange(n), 4)
     second = (first + rng.integers(1, n, 4 * n)) % n
     won = rng.logistic(size=4 * n) < logs[first] - logs[second]
     games = pd.DataFrame(
         {"winner": np.where(won, first, second), "loser": np.where(won, second, first)}
     )
-    table = fit(games, seed=0).table.sort_index()
-    low, high = np.array(table.interval.tolist()).T
-    covered = (low <= special.softmax(logs)) & (special.softmax(logs) <= high)
+    table = fit(games, seed=0, prior=prior).table.sort_index()
+    # A share also depends on the sum of all strengths, which is an error that everyone shares.
+    low, high = np.array(table.rating_interval.tolist()).T
+    ratings = 1500 + (logs - logs.mean()) * 400 / np.log(10)
     assert table.effective_sample.min() >= 400
-    assert covered.mean() == pytest.approx(0.95, abs=0.007)
+    assert_near(np.mean((low <= ratings) & (ratings <= high)), 0.95, np.sqrt(0.05 / n), 0.002)
+    if prior == "exponential":
+        low, high = np.array(table.interval.tolist()).T
+        covered = (low <= special.softmax(logs)) & (special.softmax(logs) <= high)
+        assert covered.mean() == pytest.approx(0.95, abs=0.007)

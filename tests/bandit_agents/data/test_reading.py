@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 
 from bandit_agents import compare, read_instance
 from bandit_agents.bradley_terry import fit
-from bandit_agents.data.games import read_games
+from bandit_agents.bradley_terry.inputs import read_games
 from bandit_agents.options import parse_options, parse_value
 from bandit_envs import InputError
+from tests.bandit_agents.data.support import wins_of
+from tests.support import slow
 
 #: NA beats 007 twice and loses once; None beats NA; 007 beats 東京.
 WINS = {("NA", "007"): 2, ("007", "NA"): 1, ("None", "NA"): 1, ("007", "東京"): 1}
@@ -22,6 +24,12 @@ SHAPES = {
     "names": "player1,player2,result\nNA,007,NA\n007,NA,NA\n007,NA,007\nNA,None,None\n007,東京,007\n",
     "letters": "home,away,FTR\nNA,007,H\n007,NA,A\n007,NA,H\nNA,None,A\n007,東京,H\n",
     "counts": "team_a,team_b,wins_a,wins_b\nNA,007,2,1\nNone,NA,1,0\n東京,007,0,1\n",
+    "one score": "Team 1,FT,Team 2\nNA,2-0,007\n007,1 - 3,NA\n007,1:0,NA\nNA,0\u20131,None\n007,10-9,東京\n",
+    "one-hot": "model_a,model_b,winner_model_a,winner_model_b,winner_tie\n"
+    "NA,007,1,0,0\n007,NA,0,0,1\n007,NA,0,0,1\nNA,None,0,1,0\n007,東京,1,0,0\n",
+    "tally": "winner,loser,Freq\nNA,NA,NA\nNA,007,2\n007,NA,1\n007,007,0\nNone,NA,1\n007,東京,1\n",
+    "totals": ",NA,007,None,東京,Total,Remark\nNA,,2,0,0,2,fit\n007,1,,0,1,2,\nNone,1,0,,0,1,new\n"
+    "東京,0,0,0,,0,\nTotal,2,2,0,1,5,\nAs of May,,,,,,\n",
     "square": ",NA,007,None,東京\n007,1,-,0,1\nNA,,2,0,0\nNone,1,0,X,0\n東京,0,0,0,0\n",
 }
 SAVINGS = {
@@ -35,30 +43,11 @@ SAVINGS = {
     ),
     "title": lambda text: "Results, autumn\n\n" + text,
     "empty rows": lambda text: text.replace("\n", "\n,,\n\n", 2),
+    "pasted header": lambda text: text + text.splitlines()[0] + "\n",
+    "indented": lambda text: "".join(f",{line}\n" for line in text.splitlines()),
+    "title and semicolons": lambda text: "League, 2024, final\n" + text.replace(",", ";"),
     "trailing commas": lambda text: text.replace("\n", ",\n"),
 }
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, encoding="utf-8"):
-        (tmp_path / "data.csv").write_bytes(text.encode(encoding))
-        return tmp_path / "data.csv"
-
-    return save
-
-
-def wins_of(games):
-    wins = {}
-    for i, j, won, lost in zip(
-        games.players[games.first],
-        games.players[games.second],
-        games.first_wins,
-        games.second_wins,
-        strict=True,
-    ):
-        wins[i, j], wins[j, i] = wins.get((i, j), 0) + won, wins.get((j, i), 0) + lost
-    return {pair: count for pair, count in wins.items() if count}
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -92,8 +81,8 @@ def test_what_was_left_out_or_merged_is_reported(saved):
     )
     assert wins_of(games) == {("Peru", "Chad"): 2.5, ("Chad", "Peru"): 0.5}
     assert games.notes == (
-        "2 unplayed fixtures, with no result, were left out.",
-        "Read 'PERU' as 'Peru'.",
+        "Rows with no result, left out as unplayed: 2.",
+        "Merged spellings: 'PERU as Peru'.",
     )
     spellings = "winner,loser\nAnn,Bo\nAnn,Bo\nAnn.,Bo\n\uff21nn,Bo\n"
     assert wins_of(read_games(saved(spellings))) == {("Ann", "Bo"): 4}
@@ -117,14 +106,14 @@ def test_options_name_columns_and_the_encoding(saved):
         ("", "is empty"),
         ("winner,loser\n", "no played games"),
         ("title\n\nwinner,loser\na,b\n\nc,\n", "line 6: a player's name is missing"),
-        ("winner,loser\na,b\nc,d,e\n", "line 3: 3 cells"),
+        ("winner,loser\na,b\nc,d,e\n", "line 3: it has more cells"),
         ('winner,loser\na,"b\nc,d\ne,f\n', "line 2"),
         ("winner,loser\na,a\n", "line 2: 'a' is both players"),
         ("a,b,score_a,score_b\nx,y,1,0\nx,y,two,0\n", "line 3: 'two'"),
         ("a,b,score_a,score_b\nx,y,1,\n", "line 2: only one of"),
         ("a;b;wins_a;wins_b\nx;y;1.200;3\n", "thousands separator"),
         ("a,b,wins_a,wins_b\nx,y,-1,3\n", "negative"),
-        ("a,b,result\nx,y,z\n", "line 2: the result 'z' is neither"),
+        ("a,b,result\nx,y,z\n", "line 2: 'z' under 'result' is neither"),
         ("a,b,result\nx,y,1\nx,y,0\n", "could mean either side"),
         ("left,right,result\nright,left,left\n", "a player's name or a side"),
         ("a,b,score_a,score_b,result\nx,y,1,0,y\n", "read two ways"),
@@ -132,7 +121,15 @@ def test_options_name_columns_and_the_encoding(saved):
             "home,away,home_score,home_goals,away_score\nx,y,1,1,0\n",
             "could each be the first_score",
         ),
-        (",a,b,c\na,0,1,1\nb,1,0,1\nd,1,1,0\n", "line 4: the row 'd' has no column"),
+        (",a,b,c\na,0,1,1\nb,1,0,1\nd,1,1,0\n", "line 4: 'd' under '' has no column"),
+        (";a;b\na;0;2.500\nb;7;0\n", "line 2: '2.500' under 'b' .* thousands separator"),
+        ("a;b;score_a;score_b\nx;y;1.250;980\ny;x;700;990\n", "thousands separator"),
+        (",a,b,c\na,0,1,1\nb,1,0,1\n", "'c' could be a player who has no row"),
+        ("loser,a,b\na,0,1\nb,2,0\n", "must be a winner"),
+        ("winner,loser\na,b,3\nb,a,4\n", "line 2: it has more cells"),
+        ("winner,loser,result\na,b,loss\n", "the loser has the better result"),
+        ("a,b,winner_a,winner_b\nx,y,1,0\nx,y,0,0\n", "line 3: nobody won"),
+        ('winner,loser,note\na,b,"two\nlines"\nc,,\n', "row 3: a player's name is missing"),
         ("0 1 2\n1 0 x\n2 2 0\n", "line 2: 'x'"),
     ],
 )
@@ -173,6 +170,13 @@ def test_preference_matrices_bare_or_labelled(saved, text):
         ("Trial 4\nvariant;mean\nNA;0,25\n007;0,5\n", {}),
         ("NA,0.25\n007,50%\n", {}),
         ("arm,Successes,Trials\nNA,1,4\n\n007,5,10\n", {}),
+        ("variant,users,conversions,p\nNA,400,100,0.7\n007,400,200,0.001\n", {}),
+        ("user_id,group,converted\n1,NA,0\n2,007,1\n3,NA,1\n4,na,0\n5,007,0\n6,NA,0\n", {}),
+        (
+            "arm,kept,k\nNA,yes,10\nNA,no,30\n007,yes,2\n007,no,2\n",
+            {"outcome": "kept", "count": "k"},
+        ),
+        ("arm,p\nNA,0.25\n007,0.5\n", {}),
         ("arm,wins,losses\nNA,1,3\n007,5,5\n", {}),
         ("caption,good,fair,count,score\nNA,1,0,4,2\n007,2,3,10,1\n", {"successes": "good+fair"}),
     ],
@@ -186,7 +190,13 @@ def test_means_as_a_column_or_as_counts(saved, text, columns):
     ("text", "cause"),
     [
         ("arm,good,count\na,1,4\nb,2,4\n", "Name them"),
-        ("arm,successes,trials\na,5,4\n", "line 2: 5 successes in 4"),
+        ("arm,successes,trials\na,5,4\n", "line 2: '5' under 'successes' does not fit"),
+        ("arm,mean\n", "has no arms"),
+        ("variant,p_value\na,0.7\nb,0.001\n", "Name them"),
+        ("variant,Besucher,Käufe,p\na,400,100,0.7\nb,400,200,0.001\n", "Name them"),
+        ("variant,visitors,conversion\na,400,0.25\nb,400,0.3\n", "a rate goes under mean="),
+        ("arm,wins,losses,level\na,1,2,7\nb,2,1,3\n", "'level' could count trials"),
+        ("group,converted,k\na,1,10\na,0,30\nb,1,5\n", "'k' could count trials.*count=k"),
         ("arm,mean\na,0.1\nb,\n", "line 3"),
         ("arm,mean\na,0.1\na,0.2\n", "appears twice"),
     ],
@@ -196,7 +206,7 @@ def test_bad_means_are_refused(saved, text, cause):
         read_instance("BestArm", saved(text))
 
 
-@pytest.mark.parametrize("name", ["CondorcetDuel", "BradleyTerryDuel", "BestDueler"])
+@pytest.mark.parametrize("name", ["CondorcetDuel", slow("BradleyTerryDuel"), slow("BestDueler")])
 def test_games_become_a_problem_with_their_names(saved, name):
     path = saved("a,b,wins_a,wins_b\nweak,strong,2,30\nweak,middling,8,16\n")
     results = compare(name, ["random"], 5, **read_instance(name, path))
@@ -205,6 +215,21 @@ def test_games_become_a_problem_with_their_names(saved, name):
         == fit(path, seed=0).table.index.tolist()
         == ["strong", "middling", "weak"]
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "report"),
+    [
+        ("BestArm", "arm,n,hits,p\na,9,1,0.5\nb,9,2,0.1\n", "'hits' as successes; did not use 'p'"),
+        ("CondorcetDuel", "a,b,result\nx,y,tie\nx,y,x\n", "2 games, of which 1 drawn"),
+        ("CondorcetDuel", "a,b,result\nx,y,y\ny,z,z\nu,v,u\n", "Not ranked: 'u', 'v'"),
+        ("BestDueler", "0.5 0.7\n0.3 0.5\n", "win probabilities"),
+    ],
+)
+def test_reading_an_instance_logs_how(saved, caplog, name, text, report):
+    (instance,) = read_instance(name, saved(text)).values()
+    assert report in caplog.text
+    assert "u" not in instance.index
 
 
 def test_typed_values():
