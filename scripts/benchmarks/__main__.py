@@ -8,14 +8,15 @@ import platform
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ[variable] = "1"
 
-from benchmarks import against_peers, breadth, drivers, system  # noqa: E402
+from benchmarks import against_peers, breadth, drivers, ranking, system  # noqa: E402
 from benchmarks.timing import one_core, print_table  # noqa: E402
 
 SECTIONS = {
     "drivers": drivers.drivers,
     "duelpy": against_peers.duelpy,
     "best-arm": against_peers.best_arm,
-    "ranking": against_peers.ranking,
+    "ranking": ranking.against_peers,
+    "ranking-files": ranking.from_files,
     "gymnax": against_peers.gymnax,
     "flat": breadth.flat_costs,
     "agents": breadth.agents,

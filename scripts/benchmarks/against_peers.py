@@ -9,11 +9,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from bandit_agents.bradley_terry import fit
 from bandit_envs import full_id
 from benchmarks import peers
 from benchmarks.drivers import batch_rate
-from benchmarks.timing import Row, compare_rate, per_second, ratio, seconds
+from benchmarks.timing import Row, compare_rate, per_second, ratio
 
 INSTALLS = {
     "duelpy": [["duelpy==1.0.0"]],
@@ -60,29 +59,6 @@ def best_arm() -> Iterator[Row]:
             ours = compare_rate("BestArm", agent, means=peers.arm_means(n), threshold="heuristic")
             row[f"{n} arms"] = _cell(ours, ask("best_arm", agent, n), target)
         yield row
-
-
-def ranking() -> Iterator[Row]:
-    """Seconds to fit from a list of games (target)."""
-    games = peers.games(100, 100_000)
-    ours, theirs = seconds(lambda: fit(games, seed=0)), ask("choix", 100, 100_000)
-    yield {
-        "job": "posterior, 100 players, 100,000 games; choix's ep_pairwise",
-        "here": f"{ours:.3f}",
-        "peer": f"{theirs:.3f}",
-        "ratio": ratio(theirs / ours, 100),
-        "check": f"least effective sample {fit(games, seed=0).effective_sample:.0f}",
-    }
-    by_name = peers.named(peers.games(1000, 10**6))
-    ours, (theirs, shares) = seconds(lambda: fit(by_name, "mm")), ask("evalica", 1000, 10**6)
-    apart = max(abs(own / shares[name] - 1) for name, own in fit(by_name, "mm").strengths.items())
-    yield {
-        "job": "maximum likelihood, 1000 players, 10^6 games; evalica",
-        "here": f"{ours:.3f}",
-        "peer": f"{theirs:.3f}",
-        "ratio": ratio(theirs / ours, 2),
-        "check": f"largest relative difference {apart:.0e}",
-    }
 
 
 def gymnax() -> Iterator[Row]:

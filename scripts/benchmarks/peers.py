@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 DUELS = 20_000
+COLUMN_TYPES = ("str", "object", "category")
 
 
 def arm_means(n_arms: int) -> list[float]:
@@ -99,18 +100,31 @@ def choix(n_players: int, n_games: int) -> float:
     return time.perf_counter() - started
 
 
-def evalica(n_players: int, n_games: int) -> tuple[float, dict[str, float]]:
-    """The best of three times at its default tolerance, and its converged scores."""
+def evalica(n_players: int, n_games: int) -> tuple[dict[str, float], dict[str, float]]:
+    """Its best times at its default tolerance by form of input, and its converged scores.
+
+    Each form is built beforehand, and the best time may be with a ready index of the players.
+    """
+    import pandas as pd
     from evalica import Winner, bradley_terry
 
-    pairs, results, times = named(games(n_players, n_games)), [Winner.X] * n_games, []
-    for _ in range(3):
-        started = time.perf_counter()
-        winners, losers = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        bradley_terry(winners, losers, results)
-        times.append(time.perf_counter() - started)
-    scores = bradley_terry(winners, losers, results, tolerance=1e-11, limit=1000).scores
-    return min(times), (scores / scores.sum()).to_dict()
+    pairs, results = named(games(n_players, n_games)), [Winner.X] * n_games
+    lists = [winner for winner, _ in pairs], [loser for _, loser in pairs]
+    index = pd.Index(sorted({*lists[0], *lists[1]}))
+
+    def best_time(sides: Any) -> float:
+        times = []
+        for players in (None, index, index, index):
+            started = time.perf_counter()
+            bradley_terry(*sides, results, players)
+            times.append(time.perf_counter() - started)
+        return min(times)
+
+    times = {"lists": best_time(lists)}
+    for dtype in COLUMN_TYPES:
+        times[dtype] = best_time([pd.Series(side, dtype=dtype) for side in lists])
+    scores = bradley_terry(*lists, results, tolerance=1e-11, limit=1000).scores
+    return times, (scores / scores.sum()).to_dict()
 
 
 def gymnax(n_envs: int, scanned: bool) -> float:
