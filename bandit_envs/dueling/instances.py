@@ -9,7 +9,6 @@ from bandit_envs.core.arms import Arms
 from bandit_envs.core.kernels import Kernel, shared
 from bandit_envs.core.priors import Quantiles, as_distribution, spelling
 from bandit_envs.core.random import Stream, keyed_uniform
-from bandit_envs.dueling.known import MAX_ARMS  # noqa: F401
 from bandit_envs.errors import InputError
 
 _ROUNDING = 0.0101  # two numbers printed to two places

@@ -24,25 +24,23 @@ QUICK = {
 }
 
 
+#: One agent for each id is in the fast tier, since every pair has its own code to compile.
+FAST = {"Reservoir": "optimal", "CondorcetDuel": "btw", "BestDueler": "grr", "BestArm": "ttts"}
+
+
 def cases():
     for name in NAMES:
         for agent in agent_names(name):
             spelt = "threshold:thresholds=3,8" if agent == "threshold" else agent
-            is_twin = name in ("BradleyTerryDuel", "BayesianBestArm") and agent not in (
-                "ws-w",
-                "ttts",
-            )
-            yield (slow if is_twin else pytest.param)(name, spelt, QUICK.get(name, {}))
+            tier = pytest.param if FAST.get(name) == agent else slow
+            yield tier(name, spelt, QUICK.get(name, {}))
             if name.endswith("BestArm"):
-                yield from (
-                    slow(name, agent, QUICK[name] | {"family": family}) for family in FAMILIES[1:]
-                )
+                for family in FAMILIES[1:]:
+                    yield slow(name, agent, QUICK[name] | {"family": family})
             if name == "BestArm":
-                yield pytest.param(
-                    name, agent, QUICK[name] | {"stopping": "agent", "tolerance": 0.1}
-                )
-    yield "CondorcetDuel", "bt-thompson:sampler=metropolis", {}
-    yield "BestArm", "ttts:beta=adaptive", QUICK["BestArm"]
+                yield tier(name, agent, QUICK[name] | {"stopping": "agent", "tolerance": 0.1})
+    yield slow("CondorcetDuel", "bt-thompson:sampler=metropolis", {})
+    yield slow("BestArm", "ttts:beta=adaptive", QUICK["BestArm"])
 
 
 @pytest.mark.parametrize(("name", "spelt", "settings"), list(cases()), ids=str)
@@ -59,10 +57,10 @@ def test_by_hand_gives_the_compiled_loops_numbers(name, spelt, settings):
 @pytest.mark.parametrize(
     ("name", "spelt"),
     [
-        ("Reservoir", "optimal"),
+        slow("Reservoir", "optimal"),
         ("CondorcetDuel", "dts"),
-        ("BestDueler", "betting"),
-        ("BestArm", "ttts"),
+        slow("BestDueler", "betting"),
+        slow("BestArm", "ttts"),
     ],
 )
 def test_predict_agrees_with_compare_in_every_kind_of_batch(name, spelt):

@@ -124,6 +124,7 @@ def cases():
                 yield (pytest.param if is_quick else slow)(name, family, agent)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(numba.config.BOUNDSCHECK, reason="already in the checking process")
 def test_with_bounds_checking_on(request):
     command = [

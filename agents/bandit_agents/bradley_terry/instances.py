@@ -13,7 +13,8 @@ from bandit_agents.data.files import Sheet
 from bandit_agents.data.games import Games
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
-from bandit_envs.dueling.instances import MAX_ARMS, checked_preferences
+from bandit_envs.dueling.instances import checked_preferences
+from bandit_envs.dueling.known import MAX_ARMS
 from bandit_envs.rendering.text import printable
 
 _LOG = logging.getLogger("bandit_envs")

@@ -11,7 +11,7 @@ from scipy import stats
 
 from bandit_agents import Agent, BeatTheWinner, compare, make_agent, sweep
 from bandit_envs import InputError
-from tests.support import NAMES, RUSSO, assert_cost, assert_near, make, run_episode
+from tests.support import NAMES, RUSSO, assert_cost, assert_near, make, mostly_slow, run_episode
 
 
 class Stubborn:
@@ -148,7 +148,7 @@ def test_shares_follow_the_users_names_through_the_shuffle():
     assert "lower_bound" not in compare("BestArm", ["ttts"], 2).facts
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", mostly_slow(NAMES, "CondorcetDuel"))
 def test_the_default_line_up_finishes_and_plots(name):
     results = (
         compare(name, episodes=20) if name != "BayesianBestArm" else compare(name, ["ttts"], 20)
