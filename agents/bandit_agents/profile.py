@@ -87,6 +87,6 @@ class Profile:
 
 def arm_numbers(problem: "Problem") -> dict[str, int]:
     """Each arm by its number and by its name, as `Profile.read_move` gets them."""
-    names = problem.arms.names if problem.arms else ()
+    names = getattr(problem.arms, "names", ())
     numbers = {str(arm): arm for arm in range(problem.features.n_rows)}
     return numbers | {name.casefold(): arm for arm, name in enumerate(names)}

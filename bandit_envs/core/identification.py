@@ -9,7 +9,7 @@ from bandit_envs.core.problem import NOBODY, Problem
 class Identification(Problem):
     """A problem that ends with an answer. A wrong one takes `penalty` from the reward."""
 
-    result = ("best_arm", "answer", "correct")
+    result_fields = ("best_arm", "answer", "correct")
     best_arm: int
     answer: int
 

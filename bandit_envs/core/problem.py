@@ -26,7 +26,7 @@ NO_LIMIT = checks.MAX_STEPS + 1
 @reserve_names(
     leaving="start play describe reward add_shares keep_history text draw interface for_comparison "
     "horizon outcome terminated truncated correct max_steps typical_steps cost_name "
-    "cost_is_public result has_answer arms delta penalty delay_reward"
+    "cost_is_public result_fields has_answer arms delta penalty delay_reward"
 )
 class Problem(Kernel):
     """The base of every problem. A subclass writes `start`, `play` and `describe`, which compile.
@@ -55,7 +55,7 @@ class Problem(Kernel):
     cost_is_public: ClassVar[bool] = True
     #: The attributes that an episode's last `info` holds, beside `cost`. Each begins as a whole
     #: number, unless the constructor sets it. With "correct" among them, accuracy is reported.
-    result: ClassVar[tuple[str, ...]] = ("best_arm",)
+    result_fields: ClassVar[tuple[str, ...]] = ("best_arm",)
 
     #: A subclass annotates this with the kind that it offers.
     known: Known
@@ -65,7 +65,7 @@ class Problem(Kernel):
     delta = 0.0
     #: What a wrong answer takes from the reward.
     penalty = 0.0
-    #: Whether rewards are held back to the end. Drivers then set `time_limit`.
+    #: Whether rewards are held back to the end. Drivers then set `cut_off_step`.
     delay_reward = False
 
     def __init__(
@@ -100,12 +100,12 @@ class Problem(Kernel):
         self.chance = Stream()  # instances have their own, so that all agents meet the same ones
         self.seed = 0
         self.episode = -1
-        for name in self.result:
+        for name in self.result_fields:
             setattr(self, name, NOBODY)
         self.correct = False
         self.n_actions = self.known.n_actions
         self.horizon = 0  # the fixed length of an episode, if it has one
-        self.time_limit = NO_LIMIT  # where a driver or a wrapper will cut the episode off
+        self.cut_off_step = NO_LIMIT  # where a driver or a wrapper will cut the episode off
         self.typical_steps = float(min(typical_steps, self.max_steps))
         last = {"last_action": UNIT, "last_outcome": self.known.outcomes}
         self.features = Features(n_rows, per_arm, {**overall, **last})
@@ -113,7 +113,7 @@ class Problem(Kernel):
     # The rules, which compile.
 
     def start(self) -> None:
-        """Draw an instance from `self.chance`, clear what was seen, and set up the `result`."""
+        """Draw an instance from `self.chance`, clear what was seen, and set up the `result_fields`."""
         raise NotImplementedError
 
     def play(self, action: int) -> float:
@@ -170,7 +170,7 @@ class Problem(Kernel):
     @property
     def has_answer(self) -> bool:
         """Whether an episode ends with an answer, which is right or wrong."""
-        return "correct" in self.result
+        return "correct" in self.result_fields
 
     @property
     def interface(self) -> dict[str, Any]:

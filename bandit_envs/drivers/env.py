@@ -122,7 +122,7 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
             self._batch = Batch(self.problem)
             self._connect()
         if self.problem.delay_reward:
-            self.batch.field("time_limit")[:] = limit_around(self)
+            self.batch.field("cut_off_step")[:] = limit_around(self)
         observation = np.empty(self._size, FLOAT32)
         self._reset(schedule.seed, schedule.episode, observation)
         schedule.episode += 1
@@ -179,7 +179,7 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
         batch, example = self.batch, np.empty(0, FLOAT32)
         self._reset: Callable[..., None] = batch.bind(_reset, 0, 0, example)
         self._step: Callable[..., tuple[float, float, bool]] = batch.bind(_step, 0, example)
-        names = ["cost", "terminated", "truncated", *self.problem.result]
+        names = ["cost", "terminated", "truncated", *self.problem.result_fields]
         self._final = {name: batch.field(name) for name in names}
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -111,7 +111,7 @@ class Lanes:
         self._time_limit = NO_LIMIT
         if time_limit not in (None, -1):  # -1 is Gymnasium's spelling of no limit
             self._time_limit = checks.integer("max_episode_steps", time_limit, 1, checks.MAX_STEPS)
-        self.batch.field("time_limit")[:] = self._time_limit
+        self.batch.field("cut_off_step")[:] = self._time_limit
         self._shape = self.count, problem.features.size
         self._connect()
 
@@ -221,7 +221,7 @@ class Lanes:
         self.restart = batch.bind(_reset, flags, table)
         self._step = batch.bind(_step, 0, 0, whole, table, numbers, flags, flags, numbers)
         self._keep_finished = batch.bind(_keep_finished, flags)
-        names = self.problem.result
+        names = self.problem.result_fields
         if not self.problem.cost_is_public:
             names = (*names, "cost")
         self._results = []

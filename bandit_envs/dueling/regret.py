@@ -81,7 +81,7 @@ class RegretDuel(Duel):
     def reward(self, cost: float) -> float:
         if not self.delay_reward:
             return 0.0 - cost
-        is_last = self.terminated or self.steps == self.time_limit
+        is_last = self.terminated or self.steps == self.cut_off_step
         return 0.0 - self.cost if is_last else 0.0
 
     def keep_history(self) -> None:

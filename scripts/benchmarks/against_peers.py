@@ -3,7 +3,7 @@
 import json
 import subprocess
 import venv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -39,26 +39,42 @@ def _cell(ours: float, theirs: float, target: float | None) -> str:
     return f"{per_second(ours)} / {per_second(theirs)} = {ratio(ours / theirs, target)}"
 
 
+def _by_arms(
+    peer: str,
+    targets: dict[str, float],
+    sizes: tuple[int, ...],
+    id: str,
+    settings_for: Callable[[int], dict[str, Any]],
+) -> Iterator[Row]:
+    """A row for each agent, with a cell for each number of arms."""
+    for agent, target in targets.items():
+        row: Row = {"agent": agent}
+        for n in sizes:
+            ours = compare_rate(id, agent, **settings_for(n))
+            row[f"{n} arms"] = _cell(ours, ask(peer, agent, n), target)
+        yield row
+
+
 def duelpy() -> Iterator[Row]:
     """Duels a second through `compare` / in duelpy 1.0.0, over 20,000 duels (target)."""
-    for agent, target in {"ws-w": 1000, "rucb": 500, "rcs": 150, "dts": 150, "rmed1": 150}.items():
-        row: Row = {"agent": agent}
-        for n in (5, 20, 100):
-            ours = compare_rate(
-                "BradleyTerryDuel", agent, strengths=peers.strengths(n), horizon=peers.DUELS
-            )
-            row[f"{n} arms"] = _cell(ours, ask("duelpy", agent, n), target)
-        yield row
+    return _by_arms(
+        "duelpy",
+        {"ws-w": 1000, "rucb": 500, "rcs": 150, "dts": 150, "rmed1": 150},
+        (5, 20, 100),
+        "BradleyTerryDuel",
+        lambda n: {"strengths": peers.strengths(n), "horizon": peers.DUELS},
+    )
 
 
 def best_arm() -> Iterator[Row]:
     """Bernoulli pulls a second through `compare` / in best-arm 0.1.1, stopping test included (target)."""
-    for agent, target in {"eb-tci": 200, "track-and-stop": 200, "ttts": 150}.items():
-        row: Row = {"agent": agent}
-        for n in (5, 100):
-            ours = compare_rate("BestArm", agent, means=peers.arm_means(n), threshold="heuristic")
-            row[f"{n} arms"] = _cell(ours, ask("best_arm", agent, n), target)
-        yield row
+    return _by_arms(
+        "best_arm",
+        {"eb-tci": 200, "track-and-stop": 200, "ttts": 150},
+        (5, 100),
+        "BestArm",
+        lambda n: {"means": peers.arm_means(n), "threshold": "heuristic"},
+    )
 
 
 def gymnax() -> Iterator[Row]:

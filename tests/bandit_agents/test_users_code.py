@@ -643,6 +643,25 @@ def test_an_agent_may_use_everyday_names():
     assert (everyday.episode, everyday.memory[0], everyday.seed) == (102, 2, "mine")
 
 
+def test_a_problem_may_use_everyday_names():
+    class Everyday(Problem):
+        def __init__(self):
+            super().__init__(n_actions=2, n_rows=2, per_arm={}, overall={}, typical_steps=3)
+            self.result, self.time_limit, self.arms = 0.5, 3, np.ones(2)
+
+        def start(self):
+            pass
+
+        def play(self, action):
+            self.terminated = self.steps == self.time_limit
+            return self.result * self.arms[action]
+
+        def describe(self, observation):
+            pass
+
+    assert compare(BanditEnv(Everyday), ["random"], 2).episodes.cost.tolist() == [1.5, 1.5]
+
+
 def test_a_name_that_a_base_class_needs_is_refused():
     class OwnStream(Agent):
         def __init__(self, env):
@@ -672,7 +691,7 @@ def test_a_name_that_a_base_class_needs_is_refused():
     class Resulting(Coins):
         def __init__(self):
             super().__init__()
-            self.result = 0.0  # wrong
+            self.result_fields = 0.0  # wrong
 
     def define_step():
         class Stepping(Coins):
@@ -684,7 +703,7 @@ def test_a_name_that_a_base_class_needs_is_refused():
     assert_refused(PricedEarly, "Problem uses the name 'cost'")
     assert_refused(Rewarded, "Problem uses the name 'reward'")
     assert_refused(BanditEnv(Counting).reset, "Problem uses the name 'steps'")
-    assert_refused(Resulting, "Problem uses the name 'result'")
+    assert_refused(Resulting, "Problem uses the name 'result_fields'")
     assert_refused(define_step, "Problem uses the name 'step'")
 
 

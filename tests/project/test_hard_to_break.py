@@ -189,6 +189,7 @@ if numba.config.BOUNDSCHECK:
             env._step(0, np.empty(3, np.float32))
 
 
+@pytest.mark.slow
 def test_sizes_past_the_limits_are_refused_under_a_cap_on_memory():
     code = """
 import resource

@@ -5,9 +5,11 @@ import sys
 
 import pytest
 
-from tests.support import ROOT, python
+from tests.support import ROOT, mostly_slow, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+#: The rest train, animate or compile much of their own.
+QUICK_PAGES = [page for page in PAGES if page.stem in ("README", "comparing", "ranking")]
 
 
 def blocks(page, language):
@@ -25,7 +27,9 @@ def test_each_lesson_runs_through_to_its_exercise(lesson):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.stem
+    "page",
+    mostly_slow([page for page in PAGES if blocks(page, "python")], *QUICK_PAGES),
+    ids=lambda page: page.stem,
 )
 def test_the_manuals_examples_run(page, tmp_path, cli, monkeypatch):
     """The Python blocks run as one module, and then the page's commands in the same folder.

@@ -78,11 +78,16 @@ def agent_list(agents: list[str] | None, loose: list[str]) -> list[str]:
 
 def column_names(columns: list[str] | None) -> dict[str, str]:
     """The column for each role, from `--column ROLE=NAME`."""
+    named: dict[str, str] = {}
     for column in columns or []:
-        if "=" not in column:
+        written_role, equals, name = column.partition("=")
+        role = written_role.strip().lower().replace("-", "_")
+        if not equals:
             raise InputError(f"Write --column as ROLE=NAME, not {column!r}.")
-    pairs = (column.partition("=") for column in columns or [])
-    return {role.strip().lower().replace("-", "_"): name.strip() for role, _, name in pairs}
+        if role in named and role != "ignore":
+            raise InputError(f"--column {role} is given twice.")
+        named[role] = f"{named[role]}+{name.strip()}" if role in named else name.strip()
+    return named
 
 
 @dataclass

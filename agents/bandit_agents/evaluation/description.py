@@ -8,6 +8,7 @@ from importlib import metadata
 from typing import Any
 
 from bandit_agents.options import options_of, plain_settings
+from bandit_envs.core.arms import Arms
 from bandit_envs.drivers.time_limits import limit_of
 from bandit_envs.drivers.unwrapping import layers, problem_of, time_limit
 
@@ -17,7 +18,7 @@ _PACKAGES = ("bandit-envs", "gymnasium", "numpy", "scipy", "numba", "stable-base
 def describe_run(env: Any, episodes: int, seed: int) -> dict[str, Any]:
     """What tells one run from another at a glance, its agents aside."""
     problem, settings = problem_of(env), plain_settings(env.unwrapped.settings)
-    if problem.arms and problem.arms.given:
+    if isinstance(problem.arms, Arms) and problem.arms.given:
         settings |= {"arm_names": list(problem.arms.names), "shuffle": problem.arms.shuffle}
     *wrappers, _ = layers(env)
     spec = env.unwrapped.spec

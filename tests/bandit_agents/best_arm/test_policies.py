@@ -40,7 +40,7 @@ def history_of(family, means, counts):
     return history, np.bincount(*zip(*history, strict=True)), np.array(counts)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@most_families_slow
 @pytest.mark.parametrize("counts", [(3, 5, 2, 1), (400, 150, 140, 90)])
 def test_ttts_draws_its_leader_and_challenger_exactly(family, counts):
     history, totals, counts = history_of(family, [0.9, 0.4, 0.35, 0.3], counts)
@@ -74,7 +74,7 @@ def lucb_rival(family, totals, counts, round_number):
 
 
 @most_families_slow
-@pytest.mark.parametrize("name", ["ttps", "ttvs", "eb-tci", "track-and-stop", "kl-lucb"])
+@pytest.mark.parametrize("name", ["ttps", slow("ttvs"), "eb-tci", "track-and-stop", "kl-lucb"])
 def test_each_choice_is_the_one_that_the_definition_gives(family, name):
     env, rng = make("BestArm", n_arms=4, family=family), np.random.default_rng(0)
     puppet, means = Puppet(env, make_agent(name, env, 0)), np.array([0.2, 0.6, 0.45, 0.5])
@@ -116,13 +116,15 @@ def test_each_choice_is_the_one_that_the_definition_gives(family, name):
     assert checked > 25
 
 
-@pytest.mark.parametrize("name", ["ttps", "ttvs", "ttts", "eb-tci", "round-robin"])
+@pytest.mark.parametrize(
+    "name", [slow("ttps"), slow("ttvs"), "ttts", slow("eb-tci"), slow("round-robin")]
+)
 def test_no_arm_is_favoured_at_the_start(name):
     env = make("BestArm")
     assert_rate(np.bincount(next_actions(env, make_agent(name, env, 0), [], 2000)), 2000, 0.2)
 
 
-@pytest.mark.parametrize("name", ["ttps", "ttvs"])
+@pytest.mark.parametrize("name", ["ttps", slow("ttvs")])
 def test_the_challenger_is_right_far_past_what_floats_hold(name):
     env = make("BestArm", n_arms=3)
     history = [(0, 1.0)] * 700 + [(1, 0.0)] * 700 + [(2, 0.0)] * 600
@@ -158,6 +160,7 @@ def test_russos_figures(name, level, episodes):
     assert_cost(row, *FIGURES[name][level])
 
 
+@pytest.mark.slow
 def test_the_figures_for_the_proven_threshold():
     results = compare("BestArm", ["eb-tci", "round-robin"], 3000, means=RUSSO)
     assert_cost(results.summary.loc["eb-tci"], 2808, 11)
@@ -172,9 +175,8 @@ def test_the_share_of_episodes_that_reach_the_budget():
     assert_near((costs == 500).mean(), 0.15, np.sqrt(0.15 * 0.85 / 3000), 0.003)
 
 
-@pytest.mark.parametrize(
-    "name", ["ttts", slow("ttps"), slow("ttvs"), slow("ttts:beta=0.2"), "ttts:beta=adaptive"]
-)
+@pytest.mark.parametrize("name", ["ttts", "ttps", "ttvs", "ttts:beta=0.2", "ttts:beta=adaptive"])
+@pytest.mark.slow
 def test_the_posteriors_error_falls_at_the_optimal_rate(name):
     means, pulls = np.array([0.1, 0.25, 0.3, 0.5]), 6000
     hardness = complexity(means, beta=0.2 if "0.2" in name else 0.5)
@@ -207,7 +209,7 @@ def test_the_posteriors_error_falls_at_the_optimal_rate(name):
 @pytest.mark.parametrize(
     ("family", "names"),
     [
-        *((family, ["eb-tci"]) for family in FAMILIES),
+        ("bernoulli", ["eb-tci"]),
         *(slow(family, SAMPLING_RULES) for family in FAMILIES),
     ],
 )
@@ -221,6 +223,7 @@ def test_best_arm_errs_at_most_delta_on_hard_instances(family, names):
 
 
 @most_families_slow
+@pytest.mark.slow
 def test_agents_that_stop_themselves_keep_delta_within_a_tolerance(family):
     low, *_, top = HARD[family]
     settings = {"means": [top, top, low, top], "tolerance": 0.9 * (top - low), "delta": 0.1}
@@ -232,6 +235,7 @@ def test_agents_that_stop_themselves_keep_delta_within_a_tolerance(family):
 
 
 @most_families_slow
+@pytest.mark.slow
 def test_the_bayesian_problem_is_calibrated_on_its_prior(family):
     env = make("BayesianBestArm", family=family, delta=0.2, budget=60)
     agent, claimed, right, early = make_agent("ttts", env), [], [], []
@@ -250,6 +254,7 @@ def test_the_bayesian_problem_is_calibrated_on_its_prior(family):
         )
 
 
+@pytest.mark.slow
 def test_the_pool_of_aziz_et_al_finds_a_top_arm():
     env = make_pool_env(
         "truncated_beta(1, 1, high=0.95)", quantile=0.05, tolerance=0.048, delta=0.1

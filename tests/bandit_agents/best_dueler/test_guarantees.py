@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bandit_agents import compare, make_agent
-from tests.support import Puppet, assert_cost, assert_keeps_delta, assert_rate, make, slow
+from tests.support import Puppet, assert_cost, assert_keeps_delta, assert_rate, make
 
 TABLE_4_1 = {"strengths": [0.2] * 7 + [0.4], "epsilon": 1 / 6}
 
@@ -46,10 +46,11 @@ def test_betting_needs_far_fewer_games_at_the_same_guarantee(n, most, episodes):
         (2, 0.2, 0.05, 20_000),
         (5, 0.25, 0.2, 20_000),
         (16, 0.3, 0.02, 10_000),
-        slow(7, 0.1, 0.05, 200_000),
-        slow(33, 1 / 6, 0.01, 100_000),
+        (7, 0.1, 0.05, 200_000),
+        (33, 1 / 6, 0.01, 100_000),
     ],
 )
+@pytest.mark.slow
 def test_the_error_stays_within_delta_at_the_least_margin(n, epsilon, delta, episodes, rivals):
     env = make("BestDueler", preferences=instance(n, epsilon, rivals), epsilon=epsilon, delta=delta)
     for _, row in compare(env, ["grr", "mgrr", "select", "betting"], episodes).summary.iterrows():
@@ -72,6 +73,7 @@ def test_mgrr_drops_a_drawn_out_pair_and_names_nobody():
     assert (games, puppet.action) == (np.ceil(3 * np.log(80) * 1.5 * 6), 6)
 
 
+@pytest.mark.slow
 def test_certain_winners_need_no_special_case():
     summary = compare("BestDueler", episodes=200, n_arms=3, epsilon=0.5).summary
     assert (summary.accuracy.drop("random") == 1).all()

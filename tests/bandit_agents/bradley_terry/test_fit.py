@@ -48,6 +48,7 @@ def test_every_sampler_matches_numerical_integration(method, wins):
 
 
 @pytest.mark.parametrize("method", SAMPLERS)
+@pytest.mark.slow
 def test_the_monte_carlo_error_is_the_scatter_between_seeds(method):
     tables = [fit(THREE, method, seed, draws=3001).table.sort_index() for seed in range(60)]
     ratios = np.std([table.strength for table in tables], 0, ddof=1) / np.mean(

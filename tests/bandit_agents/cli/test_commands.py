@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from bandit_agents import compare, load_results
-from bandit_agents.cli.arguments import agent_list
+from bandit_agents.cli.arguments import agent_list, column_names
 from tests.support import NAMES, mostly_slow, python, slow
 
 NO_EXTRAS = """
@@ -121,6 +121,10 @@ def test_output_need_not_be_utf_8(cli, words, encoding, tmp_path, monkeypatch):
     assert ("% accepts" if "Reservoir" in words else r"\u6771\u4eac") in output.read()
 
 
+def test_columns_to_ignore_add_up():
+    assert column_names(["ignore=a", "Ignore=b"]) == {"ignore": "a+b"}
+
+
 def test_agents_may_be_written_many_ways():
     assert agent_list(["threshold:thresholds=21,50,optimal", "a:b=[1,2],c=3"], ["x"]) == [
         "threshold:thresholds=21,50",
@@ -130,6 +134,7 @@ def test_agents_may_be_written_many_ways():
     ]
 
 
+@pytest.mark.slow
 def test_the_default_run_trains_ppo_once_and_resumes(cli, tmp_path):
     command = (
         "compare",
@@ -166,6 +171,7 @@ def test_a_trained_model_and_a_plain_class_can_be_compared(cli, tmp_path, monkey
     assert (tmp_path / "curve.png").exists()
 
 
+@pytest.mark.slow
 def test_without_extras_everything_but_learning_works():
     done = python(NO_EXTRAS, "compare", "Reservoir", "-n", 20)
     assert "PPO is left out: it needs the rl extra" in done.stderr
@@ -224,6 +230,7 @@ def test_names_stay_text_in_the_terminal_files_and_plots(cli, tmp_path):
         ("compare BestArm --set n_arms=2.5", "whole number"),
         ("compare Reservoir -a optimal --train-steps 9", "when no PPO is trained"),
         ("compare Reservoir --encoding cp1252", "go with --data"),
+        ("rank x.csv -c winner=a -c winner=b", "given twice"),
         ("solve CondorcetDuel", "no exact solution"),
         ("solve --set gamma=1", "Unknown setting"),
         ("train Reservoir --algorithm sac", "Unknown algorithm"),

@@ -48,8 +48,9 @@ def test_winner_stays_by_hand():
 
 
 @pytest.mark.parametrize("name", textbook.POLICIES)
-@pytest.mark.parametrize("episodes", [120, slow(1500)])
-def test_duels_are_distributed_as_under_the_textbook_policy(name, episodes):
+@pytest.mark.slow
+def test_duels_are_distributed_as_under_the_textbook_policy(name):
+    episodes = 1500
     matrix, horizon = (
         np.array(
             [[0.5, 0.8, 0.7, 0.9], [0.2, 0.5, 0.3, 0.9], [0.3, 0.7, 0.5, 0.4], [0.1, 0.1, 0.6, 0.5]]
@@ -83,7 +84,7 @@ def test_duels_are_distributed_as_under_the_textbook_policy(name, episodes):
     assert_near(ours.mean(0), theirs.mean(0), spread / np.sqrt(episodes), spread / np.sqrt(5000))
 
 
-@pytest.mark.parametrize("name", ["dts", "dts+"])
+@pytest.mark.parametrize("name", ["dts", slow("dts+")])
 def test_lazy_sampling_keeps_the_distribution_of_one_choice(name):
     wins = np.array([[0, 3, 1, 0], [2, 0, 4, 1], [2, 1, 0, 0], [1, 0, 6, 0]])
     history = [(4 * i + j, 1.0) for (i, j), count in np.ndenumerate(wins) for _ in range(count)]
@@ -100,7 +101,7 @@ def test_lazy_sampling_keeps_the_distribution_of_one_choice(name):
     assert stats.chi2_contingency([ours[seen], theirs[seen]]).pvalue > 1e-4
 
 
-@pytest.mark.parametrize("sampler", ["gibbs:steps=30", "metropolis:steps=300"])
+@pytest.mark.parametrize("sampler", ["gibbs:steps=30", slow("metropolis:steps=300")])
 @pytest.mark.parametrize("wins", [[[0, 4], [1, 0]], [[0, 3, 1], [1, 0, 2], [2, 0, 0]]])
 def test_both_samplers_match_the_integrated_posterior(sampler, wins):
     n, wins = len(wins), np.array(wins)
@@ -123,6 +124,7 @@ def test_every_policy_learns(name):
     assert late < 0.03  # a policy blind to outcomes has 0.5
 
 
+@pytest.mark.slow
 def test_the_figures_for_five_bradley_terry_arms():
     weak = compare("BradleyTerryDuel", ["random", "ws-w"], 20_000).summary
     assert_cost(weak.loc["random"], 120)
@@ -134,8 +136,9 @@ def test_the_figures_for_five_bradley_terry_arms():
     assert strong.index[0] == "ws-s"
 
 
-@pytest.mark.parametrize("episodes", [200, slow(3000)])
-def test_the_arxiv_rankers_regrets(episodes):
+@pytest.mark.slow
+def test_the_arxiv_rankers_regrets():
+    episodes = 3000
     expected = {
         "rucb": (397, 3),
         "rcs": (248, 4),
@@ -158,7 +161,7 @@ def test_the_arxiv_rankers_regrets(episodes):
 @pytest.mark.parametrize(
     ("settings", "episodes", "expected"),
     [
-        ({"n_arms": 100, "horizon": 10**5}, 400, [(79_026, 230), (5655, 148), (19_703, 448)]),
+        slow({"n_arms": 100, "horizon": 10**5}, 400, [(79_026, 230), (5655, 148), (19_703, 448)]),
         slow(
             {"n_arms": 1000, "horizon": 10**6, "margin": 0.05},
             400,

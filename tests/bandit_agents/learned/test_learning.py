@@ -135,7 +135,8 @@ def test_the_learner_that_sorts_arms_beats_every_constant_action_on_them():
     assert all(low > 0 for low, _ in results.differences("ppo").interval)
 
 
-@pytest.mark.parametrize("name", [slow("Reservoir"), "ReservoirStreak"])
+@pytest.mark.parametrize("name", ["Reservoir", "ReservoirStreak"])
+@pytest.mark.slow
 def test_any_reservoir_policy_that_reads_the_last_step_is_evaluated_exactly(name):
     env = make(name, alpha=0.4, beta=0.2, max_steps=10**5)
     model = sampled(jolted(PPO("MlpPolicy", env, policy_kwargs={"net_arch": []})))
@@ -171,6 +172,7 @@ def test_a_models_episodes_depend_on_neither_run_length_nor_wrappers(duel_model)
     assert compare(gym.Wrapper(env), [duel_model], 6).episodes.cost.equals(many[:6])
 
 
+@pytest.mark.slow
 def test_users_own_models_recurrent_or_normalised_play_as_they_do_by_hand():
     env = make("CondorcetDuel", horizon=12, regret="average")
     recurrent = jolted(RecurrentPPO("MlpLstmPolicy", env, policy_kwargs={"lstm_hidden_size": 8}))

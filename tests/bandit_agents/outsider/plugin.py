@@ -18,7 +18,7 @@ class Doors(Problem):
     """Open doors until both prizes are found."""
 
     cost_name = "doors"
-    result = ("prizes", "correct")
+    result_fields = ("prizes", "correct")
     known: KnownDoors
 
     def __init__(self, n_doors=6, budget=50):

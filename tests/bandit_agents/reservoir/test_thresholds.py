@@ -82,6 +82,7 @@ def test_table_3_4(b, alpha, beta, lookahead, optimal):
     assert make_agent("optimal", env).expected_plays == pytest.approx(optimal, abs=6e-5)
 
 
+@pytest.mark.slow
 def test_a_hard_prior_gets_bounds_and_no_claim():
     solved = solve_reservoir(prior="beta(2, 5)")
     assert not solved.is_exact
@@ -134,6 +135,7 @@ def test_lemma_16_the_value_is_unimodal_in_each_threshold(thresholds, data):
     st.floats(0.8, 2),
     st.integers(0, 3),
 )
+@pytest.mark.slow
 def test_lemma_20_looking_ahead_never_hurts(alpha, beta, a, b, n):
     env = make("Reservoir", alpha=alpha, beta=beta / 2, prior=stats.beta(a, b))
     plays = [
@@ -143,8 +145,8 @@ def test_lemma_20_looking_ahead_never_hurts(alpha, beta, a, b, n):
     assert (np.diff([*plays, make_agent("optimal", env).expected_plays]) <= 1e-8 * plays[0]).all()
 
 
-@pytest.mark.parametrize("name", ["Reservoir", "ReservoirStreak"])
-@pytest.mark.parametrize("settings", [{}, *PRIORS])
+@pytest.mark.parametrize("name", ["Reservoir", slow("ReservoirStreak")])
+@pytest.mark.parametrize("settings", [{}, *map(slow, PRIORS)])
 @pytest.mark.parametrize("episodes", [20_000, slow(400_000)])
 def test_simulation_agrees_with_every_exact_value(name, settings, episodes):
     summary = compare(name, episodes=episodes, **settings).summary

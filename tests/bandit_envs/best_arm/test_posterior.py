@@ -125,9 +125,8 @@ def load(posterior, totals, counts):
     posterior.update()
 
 
-@pytest.mark.parametrize(
-    "family", ["gaussian", *map(slow, ("bernoulli", "poisson", "exponential"))]
-)
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.slow
 def test_values_match_integration_when_a_narrow_leader_has_wide_rivals(family):
     totals, counts = np.array([700.0, 1, 2, 50]), np.array([1000.0, 3, 5, 200])
     posterior = Batch(

@@ -84,7 +84,12 @@ def project(tmp_path):
 
 
 def run(project, before=""):
-    done = python(f"{before}\nimport program", cwd=project, PYTHONDONTWRITEBYTECODE=1)
+    done = python(
+        f"{before}\nimport program",
+        cwd=project,
+        PYTHONDONTWRITEBYTECODE=1,
+        NUMBA_CACHE_DIR=project / "cache",
+    )
     return int(done.stdout), "Compiling" in done.stderr
 
 
