@@ -9,7 +9,7 @@ from tests.support import ROOT, mostly_slow, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: The rest train, animate or compile much of their own.
-QUICK_PAGES = [page for page in PAGES if page.stem in ("README", "comparing", "ranking")]
+QUICK_PAGES = [page for page in PAGES if page.stem in ("README", "comparing")]
 
 
 def blocks(page, language):

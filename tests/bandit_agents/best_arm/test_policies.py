@@ -41,7 +41,7 @@ def history_of(family, means, counts):
 
 
 @most_families_slow
-@pytest.mark.parametrize("counts", [(3, 5, 2, 1), (400, 150, 140, 90)])
+@pytest.mark.parametrize("counts", [(3, 5, 2, 1), slow((400, 150, 140, 90))])
 def test_ttts_draws_its_leader_and_challenger_exactly(family, counts):
     history, totals, counts = history_of(family, [0.9, 0.4, 0.35, 0.3], counts)
     chances = np.exp(log_best_probabilities(totals, counts, family))

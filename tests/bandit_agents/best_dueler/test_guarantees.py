@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bandit_agents import compare, make_agent
-from tests.support import Puppet, assert_cost, assert_keeps_delta, assert_rate, make
+from tests.support import Puppet, assert_cost, assert_keeps_delta, assert_rate, make, slow
 
 TABLE_4_1 = {"strengths": [0.2] * 7 + [0.4], "epsilon": 1 / 6}
 
@@ -22,7 +22,7 @@ def instance(n, epsilon, rivals):
 
 @pytest.mark.parametrize(
     ("name", "accuracy", "games"),
-    [("grr", 0.9732, 220.29), ("mgrr", 0.9867, 260.50), ("mgrr:tight=true", 0.9734, 208.35)],
+    [("grr", 0.9732, 220.29), ("mgrr", 0.9867, 260.50), slow("mgrr:tight=true", 0.9734, 208.35)],
 )
 def test_table_4_1(name, accuracy, games):
     row = compare("BestDueler", [name], 200_000, **TABLE_4_1).summary.iloc[0]

@@ -249,6 +249,7 @@ def test_weighted_methods_refuse_rather_than_collapse(method, monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_gibbs_refuses_past_its_cap_on_work(monkeypatch):
     monkeypatch.setattr("bandit_agents.bradley_terry.sampling.MAX_WORK", 1e7)
     with pytest.raises(InputError, match="past the limit on work"):

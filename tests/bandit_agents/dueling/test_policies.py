@@ -117,7 +117,14 @@ def test_both_samplers_match_the_integrated_posterior(sampler, wins):
     assert_rate(np.bincount(actions, minlength=n * n), 10_000, np.outer(p_best, p_best).ravel())
 
 
-@pytest.mark.parametrize("name", sorted(set(agent_names("CondorcetDuel")) - {"random"}))
+@pytest.mark.parametrize(
+    "name",
+    [
+        slow(name) if name == "dts+" else name
+        for name in agent_names("CondorcetDuel")
+        if name != "random"
+    ],
+)
 def test_every_policy_learns(name):
     curve = compare("BradleyTerryDuel", [name], 200, strengths=[1, 2, 1.5, 8], horizon=4000).curves
     late = np.diff(curve.mean_cost.iloc[[-5, -1]]) / np.diff(curve.step.iloc[[-5, -1]])

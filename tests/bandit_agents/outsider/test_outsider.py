@@ -109,6 +109,7 @@ def test_built_in_agents_play_whatever_offers_what_they_need():
         register_agent("DTS", plugin.InOrder)
 
 
+@pytest.mark.slow
 def test_an_installed_package_registers_through_entry_points(tmp_path):
     (tmp_path / "doors.py").write_text(Path(plugin.__file__).read_text())
     record = tmp_path / "doors-1.0.dist-info"

@@ -48,6 +48,7 @@ class OneArm:
         return 0
 
 
+@pytest.mark.slow
 def test_with_no_promise_of_delta_accuracy_ranks_first():
     results = compare("BayesianBestArm", [OneArm, "ttts"], 100, budget=15, delta=1e-9)
     assert results.summary.mean_cost.tolist() == [15, 15]

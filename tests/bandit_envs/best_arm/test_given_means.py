@@ -24,7 +24,7 @@ def features(name, **settings):
     return [env.step(arm)[0][:-1] for arm in (0, 0, 2, 1, 1, 2, 0, 2, 2, 1)]
 
 
-@pytest.mark.parametrize("name", ["BestArm", "BayesianBestArm"])
+@pytest.mark.parametrize("name", ["BestArm", slow("BayesianBestArm")])
 @given(origin=st.floats(-1000, 1000), unit=st.floats(-9, 9).map(lambda power: 10**power))
 def test_gaussian_features_depend_on_neither_origin_nor_unit(name, origin, unit):
     means = unit * (origin + np.array([0, 1, 2]))
@@ -44,7 +44,7 @@ def test_exponential_features_do_not_depend_on_the_unit(name, unit):
 @pytest.mark.parametrize(
     ("name", "family", "agents"),
     [
-        ("BayesianBestArm", "gaussian", ["ttts"]),
+        ("BestArm", "gaussian", ["round-robin"]),
         *(
             slow(name, family, agent_names(name))
             for name in ("BestArm", "BayesianBestArm")
@@ -66,11 +66,12 @@ def test_twin_instances_cost_the_same_episode_by_episode(name, family, agents):
     ("family", "means"),
     [
         ("gaussian", [10, 11, 12]),
-        slow("gaussian", [999_990, 999_991, -999_990]),
-        slow("poisson", [100, 104, 108]),
-        slow("exponential", [1000, 1500, 2200]),
+        ("gaussian", [999_990, 999_991, -999_990]),
+        ("poisson", [100, 104, 108]),
+        ("exponential", [1000, 1500, 2200]),
     ],
 )
+@pytest.mark.slow
 def test_far_means_are_told_apart_about_as_surely_as_claimed(family, means):
     row = compare("BayesianBestArm", ["ttts"], 1000, family=family, means=means).summary.iloc[0]
     assert_keeps_delta(row, 0.05, 1000)
@@ -91,7 +92,8 @@ def test_the_default_line_up_finishes_on_far_means(family, means):
     assert summary.mean_cost["ttts"] < summary.mean_cost["round-robin"]
 
 
-@pytest.mark.parametrize("family", ["gaussian", slow("poisson"), slow("exponential")])
+@pytest.mark.parametrize("family", ["gaussian", "poisson", "exponential"])
+@pytest.mark.slow
 def test_the_posterior_is_that_of_jeffreyss_prior(family):
     env = make("BayesianBestArm", family=family, means=[100, 100.5, 101], delta=1e-30)
     env.reset(seed=1)
@@ -111,6 +113,7 @@ def test_the_posterior_is_that_of_jeffreyss_prior(family):
     assert_near(chances, np.bincount(best) / 200_000, 0.5 / 200_000**0.5)
 
 
+@pytest.mark.slow
 def test_the_first_observation_and_the_spaces_betray_nothing():
     near, far = (make("BayesianBestArm", family="gaussian", means=m) for m in ([0, 1], [907, 900]))
     assert near.observation_space == far.observation_space
@@ -120,6 +123,7 @@ def test_the_first_observation_and_the_spaces_betray_nothing():
 
 
 @pytest.mark.parametrize("mode", ["ansi", "rgb_array"])
+@pytest.mark.slow
 def test_arms_with_no_posterior_yet_can_be_drawn(mode):
     env = make("BayesianBestArm", family="gaussian", means=[500, 510], sigma=10, render_mode=mode)
     env.reset(seed=0)

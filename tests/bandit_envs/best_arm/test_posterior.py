@@ -9,9 +9,9 @@ from bandit_envs.best_arm.families import make_family, prior_or_default
 from bandit_envs.best_arm.posterior import Posterior
 from bandit_envs.core.kernels import Batch, call
 from tests.bandit_envs.best_arm import oracle
-from tests.support import FAMILIES, RUSSO, make, slow
+from tests.support import FAMILIES, RUSSO, make, mostly_slow, slow
 
-every_family = pytest.mark.parametrize("family", FAMILIES)
+every_family = pytest.mark.parametrize("family", mostly_slow(FAMILIES, "bernoulli", "gaussian"))
 
 
 @every_family

@@ -4,9 +4,9 @@ from scipy import optimize, special, stats
 
 from bandit_envs import InputError
 from tests.bandit_envs.best_arm import oracle
-from tests.support import FAMILIES, assert_near, make
+from tests.support import FAMILIES, assert_near, make, mostly_slow, slow
 
-every_family = pytest.mark.parametrize("family", FAMILIES)
+every_family = pytest.mark.parametrize("family", mostly_slow(FAMILIES, "bernoulli", "gaussian"))
 
 
 def threshold(family, kind, t, n, delta):
@@ -57,8 +57,8 @@ def test_the_env_stops_exactly_when_a_direct_test_does(family, kind):
     [
         ("bernoulli", {}, stats.bernoulli(0.3)),
         ("gaussian", {"sigma": 2.0, "prior": "norm(5, 3)"}, stats.norm(0.3, 2)),
-        ("poisson", {}, stats.poisson(0.3)),
-        ("exponential", {}, stats.expon(scale=0.3)),
+        slow("poisson", {}, stats.poisson(0.3)),
+        slow("exponential", {}, stats.expon(scale=0.3)),
     ],
 )
 def test_outcomes_follow_their_family(family, settings, law):

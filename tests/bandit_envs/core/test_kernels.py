@@ -108,6 +108,7 @@ def test_no_edit_anywhere_leaves_stale_code_running(project):
         assert run(project) == (expected, True)
 
 
+@pytest.mark.slow
 def test_a_damaged_or_unwritable_cache_still_gives_the_right_result(project):
     run(project)
     for path in project.rglob("*.nbc"):
