@@ -80,20 +80,20 @@ def _step(
     return ended
 
 
-def _keep_finished(first: Problem, ended: np.ndarray) -> bool:
-    """Narrow `ended` to the lanes that the problem itself has ended. Returns whether any has."""
-    any_finished = False
+def _keep_finished(first: Problem, ended: np.ndarray, places: np.ndarray) -> int:
+    """Narrow `ended` to the lanes that the problem itself has ended; list and count those."""
+    count = 0
     for lane in range(len(ended)):
         if ended[lane]:
             ended[lane] = nth(first, lane).over()
-            any_finished |= ended[lane]
-    return any_finished
+            places[count] = lane
+            count += 1 if ended[lane] else 0
+    return count
 
 
-def _copy_chosen(values: np.ndarray, chosen: np.ndarray, copies: np.ndarray) -> None:
-    for lane in range(len(chosen)):
-        if chosen[lane]:
-            copies[lane] = values[lane]
+def _copy_listed(values: np.ndarray, places: np.ndarray, count: int, copies: np.ndarray) -> None:
+    for lane in places[:count]:
+        copies[lane] = values[lane]
 
 
 class Lanes:
@@ -191,13 +191,14 @@ class Lanes:
 
     def final_infos(self, ended: np.ndarray) -> dict[str, np.ndarray]:
         """What the `ended` lanes' last steps reveal, with Gymnasium's masks. A time limit reveals none."""
-        finished = ended.copy()
-        if not self._keep_finished(finished):
+        finished, places = ended.copy(), self._places
+        count = self._keep_finished(finished, places)
+        if not count:
             return {}
         infos = {}
-        for name, mask_name, values, copy_chosen in self._results:
-            infos[name] = copies = np.zeros(values.shape, values.dtype)
-            copy_chosen(values, finished, copies)
+        for name, mask_name, values, shape, dtype, copy_listed in self._results:
+            infos[name] = copies = np.zeros(shape, dtype)
+            copy_listed(values, places, count, copies)
             infos[mask_name] = finished.copy()
         return infos
 
@@ -220,17 +221,20 @@ class Lanes:
         #: `restart(chosen, observations)` starts the next episodes and rewrites their rows.
         self.restart = batch.bind(_reset, flags, table)
         self._step = batch.bind(_step, 0, 0, whole, table, numbers, flags, flags, numbers)
-        self._keep_finished = batch.bind(_keep_finished, flags)
+        self._keep_finished = batch.bind(_keep_finished, flags, whole)
+        self._places = np.empty(self.count, INT64)
         names = self.problem.result_fields
         if not self.problem.cost_is_public:
             names = (*names, "cost")
         self._results = []
         for name in names:
             values = batch.field(name)
-            copy_chosen = _copy_chosen  # as plain NumPy, for a result that is an array
+            shape: Any
+            shape, copy_listed = values.shape, _copy_listed  # plain NumPy, for an array result
             if values.ndim == 1:
-                copy_chosen = compiled(_copy_chosen, values, flags, np.empty(0, values.dtype))
-            self._results.append((name, f"_{name}", values, copy_chosen))
+                example = np.empty(0, values.dtype)
+                shape, copy_listed = self.count, compiled(_copy_listed, values, whole, 0, example)
+            self._results.append((name, f"_{name}", values, shape, values.dtype, copy_listed))
 
     def __getstate__(self) -> dict[str, Any]:
         connected = ("steps", "restart", "_step", "_keep_finished", "_results")

@@ -98,8 +98,9 @@ class BanditVecEnv(VecEnv):
             infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
         if self.render_mode == "human":
             self.render()
-        dones = terminated | truncated
+        dones = terminated  # all false, unless some have ended
         if ended:
+            dones = terminated | truncated
             self._report_endings(dones, terminated, observations, infos)
             self._lanes.restart(dones, observations)
         return observations, rewards.astype(np.float32), dones, infos
@@ -136,18 +137,17 @@ class BanditVecEnv(VecEnv):
         infos: list[dict[str, Any]],
     ) -> None:
         final = self._lanes.final_infos(dones)
-        results = [
-            (name, values, final[f"_{name}"]) for name, values in final.items() if name[0] != "_"
-        ]
+        results = [(name, values) for name, values in final.items() if name[0] != "_"]
+        has_results = final[f"_{results[0][0]}"] if results else None
         returns, lengths = self._returns, self._lanes.steps
         seconds = time.time() - self._start_time
         for lane in dones.nonzero()[0].tolist():
             info = infos[lane]
-            for name, values, is_shown in results:
-                if is_shown[lane]:
+            if has_results is not None and has_results.item(lane):
+                for name, values in results:
                     info[name] = values.item(lane) if values.ndim == 1 else values[lane]
             info["episode"] = {"r": returns.item(lane), "l": lengths.item(lane), "t": seconds}
-            info["TimeLimit.truncated"] = not terminated[lane]
+            info["TimeLimit.truncated"] = not terminated.item(lane)
             info["terminal_observation"] = observations[lane].copy()
             returns[lane] = 0.0
 
