@@ -33,7 +33,9 @@ def block_size(problem: Problem, player: Player, episodes: int) -> int:
     """Depends on neither workers nor executors, so sums are always added in the same order."""
     if isinstance(player, ModelPlayer):
         return 16 * model_lanes(problem)
-    worthwhile = 2e6 / work_per_episode(problem)
+    # The cheapest steps need larger blocks, or packing them would take a tenth of the time.
+    is_cheap = player.kernel is not None and problem.features.n_rows == 1
+    worthwhile = (1e7 if is_cheap else 2e6) / work_per_episode(problem)
     return math.ceil(max(min(worthwhile, episodes / 8), episodes / 1024))
 
 
