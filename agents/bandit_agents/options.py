@@ -106,18 +106,25 @@ def make_with_options(
     checks.keywords(f"option of {name}", factory, options)
     if seed is not None and "seed" in parameters:
         options = {"seed": seed} | options
-    named = [p for p in parameters.values() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    missing = [p.name for p in named if p.default is p.empty and p.name not in options]
-    first = next(iter(parameters.values()), None)
-    arguments = []
-    if "env" in parameters and parameters["env"] is not first:
-        options, missing = options | {"env": env}, [other for other in missing if other != "env"]
-    elif first and (first.name in ("env", *missing)):
-        arguments, missing = [env], [other for other in missing if other != first.name]
+    required = [
+        parameter.name
+        for parameter in parameters.values()
+        if parameter.default is parameter.empty
+        and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        and parameter.name not in options
+    ]
+    # The env goes to a parameter of that name, or else to a first one that has no value yet.
+    first = next(iter(parameters), None)
+    takes_env = first if first in required else None
+    if "env" in parameters:
+        takes_env = "env"
+    missing = [option for option in required if option != takes_env]
     if missing:
         option = missing[0]
         raise InputError(f"The agent {name} needs the option {option}, as in {name}:{option}=...")
-    return factory(*arguments, **options)
+    if takes_env is None:
+        return factory(**options)
+    return factory(env, **options) if takes_env == first else factory(**options | {"env": env})
 
 
 def options_of(made: object) -> dict[str, Any]:

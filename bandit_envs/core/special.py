@@ -42,12 +42,6 @@ def softplus(x: float) -> float:
 
 
 @helper
-def log_add(a: float, b: float) -> float:
-    """ln(exp(a) + exp(b))."""
-    return b if a == -math.inf else a + softplus(b - a)
-
-
-@helper
 @outlined
 def log_gamma(x: float) -> float:
     """ln Gamma(x) for x > 0, by Stirling's series: several times as fast as `math.lgamma`."""

@@ -14,7 +14,7 @@ from bandit_envs.drivers.calls import bad_action, reset_needed
 from bandit_envs.drivers.env import FLOAT32
 from bandit_envs.errors import InputError
 
-INT64, FLOAT64, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)
+INT64, BOOL = np.dtype(np.int64), np.dtype(np.bool_)
 
 # What a step does with a lane whose episode has ended.
 REFUSE, RESTART, WAIT = range(3)

@@ -24,6 +24,9 @@ RUSSO_MEANS = [0.1, 0.2, 0.3, 0.4, 0.5]
 class ArmProfile(Profile):
     """What the best-arm problems share."""
 
+    #: Whether the error is at most delta on every instance, so that the lower bound on pulls applies.
+    keeps_delta_everywhere = False
+
     def line_up(self, problem: Any) -> list[str]:
         known, family = problem.known, problem.known.family
         names = ["ttts", "eb-tci", "track-and-stop", "kl-lucb", "round-robin"]
@@ -43,6 +46,8 @@ class ArmProfile(Profile):
         facts["arms"] = list(arms.names) if arms.given else ranks
         if hardness := _hardness(problem):
             facts["optimal_shares"] = hardness.allocation.tolist()
+            if self.keeps_delta_everywhere:
+                facts["lower_bound"] = hardness.lower_bound
         return facts
 
     def solve(self, settings: dict[str, Any]) -> dict[str, Any]:
@@ -91,7 +96,9 @@ class ArmProfile(Profile):
 
 
 class BestArmProfile(ArmProfile):
-    """Its error is at most delta on every instance, so the lower bound on pulls applies."""
+    """Its test has a proven error rate."""
+
+    keeps_delta_everywhere = True
 
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.policies import SortedArmsPolicy
@@ -106,12 +113,6 @@ class BestArmProfile(ArmProfile):
             policy=SortedArmsPolicy,
             policy_options={"sort_by": "lead", "width": 64, "always_sample": True},
         )
-
-    def facts(self, problem: Any) -> dict[str, Any]:
-        facts = super().facts(problem)
-        if hardness := _hardness(problem):
-            facts["lower_bound"] = hardness.lower_bound
-        return facts
 
 
 class BayesianProfile(ArmProfile):

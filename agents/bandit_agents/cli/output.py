@@ -11,8 +11,3 @@ from bandit_envs.rendering.terminal import show
 def print_report(report: Any, as_text: Callable[[Any], Lines], json: bool) -> None:
     """Print `as_text(report)`, or the report itself as JSON."""
     show(to_json(report) if json else "\n".join(as_text(report)))
-
-
-def records(table: Any) -> list[dict[str, Any]]:
-    """A DataFrame's rows, with its index."""
-    return table.reset_index().to_dict("records")

@@ -9,8 +9,8 @@ import typer
 from typer import Option
 
 from bandit_agents.cli import arguments as arg
-from bandit_agents.cli.output import print_report, records
-from bandit_agents.reports.text import Lines, number, span, table
+from bandit_agents.cli.output import print_report
+from bandit_agents.reports.text import Lines, number, records, span, table
 from bandit_envs.errors import InputError
 from bandit_envs.rendering.text import printable
 

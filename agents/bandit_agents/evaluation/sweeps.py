@@ -11,7 +11,7 @@ from bandit_agents.evaluation.comparison import Comparison, prepared_env
 from bandit_agents.evaluation.scheduling import Runner
 from bandit_agents.evaluation.store import Store
 from bandit_agents.options import plain_settings
-from bandit_agents.reports.text import title
+from bandit_agents.reports.text import records, title
 from bandit_agents.writing import write_csv
 from bandit_envs import full_id
 from bandit_envs.core import checks
@@ -97,7 +97,7 @@ def sweep(
     rows, shown = [], []
     for point, comparison in zip(run["points"], comparisons(), strict=True):
         results = comparison.play(runner)
-        rows += [point | row for row in results.summary.reset_index().to_dict("records")]
+        rows += [point | row for row in records(results.summary)]
         shown.append(results.run["shown_settings"])
     table = pd.DataFrame(rows)
     common = {

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from bandit_agents.reports.text import Lines, number, span, table
+from bandit_agents.reports.text import Lines, number, records, span, table
 from bandit_envs.rendering.text import printable
 
 if TYPE_CHECKING:
@@ -19,8 +19,8 @@ def comparison_report(results: "Results") -> dict[str, Any]:
     return {
         **{key: results.run[key] for key in ("id", "settings", "episodes", "seed", "facts")},
         "title": results.title,
-        "summary": summary.reset_index().to_dict("records"),
-        "differences": results.differences(summary.index[0]).reset_index().to_dict("records"),
+        "summary": records(summary),
+        "differences": records(results.differences(summary.index[0])),
     }
 
 
@@ -76,11 +76,8 @@ def _by_exact_cost(rows: Sequence[Row]) -> list[Row]:
 def _cost_columns(rows: Sequence[Row], cost_name: str) -> dict[str, list[str]]:
     agents, means, intervals = [], [], []
     for row in rows:
-        agent, mean, interval = (
-            printable(row["agent"], 40),
-            number(row["mean_cost"]),
-            span(row["interval"]),
-        )
+        agent = printable(row["agent"], 40)
+        mean, interval = number(row["mean_cost"]), span(row["interval"])
         agents.append(f"{agent} !" if row["exceeds_delta"] else agent)
         means.append(f">= {mean}" if row["is_lower_bound"] else mean)
         intervals.append(f"{interval} ?" if row["too_few_episodes"] else interval)

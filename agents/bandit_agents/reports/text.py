@@ -46,6 +46,11 @@ def title(id: str, settings: Mapping[str, Any], episodes: int | None, seed: int)
     )
 
 
+def records(frame: Any) -> list[dict[str, Any]]:
+    """A DataFrame's rows, with its index."""
+    return frame.reset_index().to_dict("records")
+
+
 def table(columns: Mapping[str, Sequence[str]], left: int = 1) -> Lines:
     """Cells under their titles. The first `left` columns align left, and the rest right."""
     from rich.box import Box
