@@ -53,7 +53,7 @@ _HOMES = {
     "sweep": "evaluation.sweeps",
     "train": "learned.training",
     "watch": "teaching.watching",
-    **{place.partition(":")[2]: place.partition(":")[0] for place in BUILT_IN_AGENTS.values()},
+    **{place.partition(":")[2]: place.partition(":")[0] for _, place in BUILT_IN_AGENTS},
 }
 
 

@@ -12,40 +12,41 @@ from bandit_agents.profile import Profile
 from bandit_envs.errors import InputError, unknown
 from bandit_envs.registry import PROBLEMS, full_id, installed_entry_points, short_name
 
-#: Where each of the package's agents is, within `bandit_agents`.
-BUILT_IN_AGENTS = {
-    "zero-failure": "reservoir.thresholds:ZeroFailure",
-    "threshold": "reservoir.thresholds:Threshold",
-    "n-failure": "reservoir.thresholds:NFailure",
-    "improved-n-failure": "reservoir.thresholds:ImprovedNFailure",
-    "one-chance": "reservoir.thresholds:OneChance",
-    "lookahead": "reservoir.thresholds:Lookahead",
-    "optimal": "reservoir.thresholds:Optimal",
-    "btw": "dueling.beat_the_winner:BeatTheWinner",
-    "mbtw": "dueling.beat_the_winner:ModifiedBeatTheWinner",
-    "ws-w": "dueling.winner_stays:WinnerStaysWeak",
-    "ws-s": "dueling.winner_stays:WinnerStaysStrong",
-    "bt-thompson": "dueling.bradley_terry_thompson:BradleyTerryThompson",
-    "rucb": "dueling.relative_confidence:RelativeUpperConfidenceBound",
-    "rcs": "dueling.relative_confidence:RelativeConfidenceSampling",
-    "dts": "dueling.double_thompson:DoubleThompson",
-    "dts+": "dueling.double_thompson:DoubleThompsonPlus",
-    "rmed1": "dueling.rmed:RelativeMinimumEmpiricalDivergence",
-    "grr": "best_dueler.knockouts:GamblersRuin",
-    "mgrr": "best_dueler.knockouts:ModifiedGamblersRuin",
-    "knockout": "best_dueler.knockouts:Knockout",
-    "select": "best_dueler.knockouts:Select",
-    "betting": "best_dueler.betting:Betting",
-    "ttps": "best_arm.top_two:TopTwoProbability",
-    "ttvs": "best_arm.top_two:TopTwoValue",
-    "ttts": "best_arm.top_two:TopTwoThompson",
-    "thompson": "best_arm.top_two:Thompson",
-    "eb-tci": "best_arm.top_two:EmpiricalBestTransportationCost",
-    "round-robin": "best_arm.base:RoundRobin",
-    "track-and-stop": "best_arm.track_and_stop:TrackAndStop",
-    "kl-lucb": "best_arm.kl_lucb:KullbackLeiblerLUCB",
-    "random": "uniform:RandomAgent",
-}
+#: Each agent's name, and where it is within `bandit_agents`. Agents of different problems may
+#: share a name.
+BUILT_IN_AGENTS = (
+    ("zero-failure", "reservoir.thresholds:ZeroFailure"),
+    ("threshold", "reservoir.thresholds:Threshold"),
+    ("n-failure", "reservoir.thresholds:NFailure"),
+    ("improved-n-failure", "reservoir.thresholds:ImprovedNFailure"),
+    ("one-chance", "reservoir.thresholds:OneChance"),
+    ("lookahead", "reservoir.thresholds:Lookahead"),
+    ("optimal", "reservoir.thresholds:Optimal"),
+    ("btw", "dueling.beat_the_winner:BeatTheWinner"),
+    ("mbtw", "dueling.beat_the_winner:ModifiedBeatTheWinner"),
+    ("ws-w", "dueling.winner_stays:WinnerStaysWeak"),
+    ("ws-s", "dueling.winner_stays:WinnerStaysStrong"),
+    ("bt-thompson", "dueling.bradley_terry_thompson:BradleyTerryThompson"),
+    ("rucb", "dueling.relative_confidence:RelativeUpperConfidenceBound"),
+    ("rcs", "dueling.relative_confidence:RelativeConfidenceSampling"),
+    ("dts", "dueling.double_thompson:DoubleThompson"),
+    ("dts+", "dueling.double_thompson:DoubleThompsonPlus"),
+    ("rmed1", "dueling.rmed:RelativeMinimumEmpiricalDivergence"),
+    ("grr", "best_dueler.knockouts:GamblersRuin"),
+    ("mgrr", "best_dueler.knockouts:ModifiedGamblersRuin"),
+    ("knockout", "best_dueler.knockouts:Knockout"),
+    ("select", "best_dueler.knockouts:Select"),
+    ("betting", "best_dueler.betting:Betting"),
+    ("ttps", "best_arm.top_two:TopTwoProbability"),
+    ("ttvs", "best_arm.top_two:TopTwoValue"),
+    ("ttts", "best_arm.top_two:TopTwoThompson"),
+    ("thompson", "best_arm.top_two:Thompson"),
+    ("eb-tci", "best_arm.top_two:EmpiricalBestTransportationCost"),
+    ("round-robin", "best_arm.base:RoundRobin"),
+    ("track-and-stop", "best_arm.track_and_stop:TrackAndStop"),
+    ("kl-lucb", "best_arm.kl_lucb:KullbackLeiblerLUCB"),
+    ("random", "uniform:RandomAgent"),
+)
 _BUILT_IN_PROFILES = {
     "Reservoir": "reservoir.profile:ReservoirProfile",
     "ReservoirStreak": "reservoir.profile:ReservoirProfile",
@@ -56,8 +57,8 @@ _BUILT_IN_PROFILES = {
     "BayesianBestArm": "best_arm.profile:BayesianProfile",
 }
 
-#: By name: a class or factory, or its "module:name" path.
-AGENTS: dict[str, Any] = {}
+#: By name: the classes or factories, or their "module:name" paths.
+AGENTS: dict[str, list[Any]] = {}
 #: By the problem's short name in lower case: a class, or its "module:Class" path.
 PROFILES: dict[str, Any] = {}
 
@@ -76,9 +77,9 @@ def register_agent(name: str, agent: Any) -> None:
         raise InputError(
             f"An agent's name has no colon, comma, = or outer spaces, unlike {name!r}."
         )
-    if _plain_name(name) in AGENTS.keys() & BUILT_IN_AGENTS.keys():
+    if _plain_name(name) in dict(BUILT_IN_AGENTS):
         raise InputError(f"{name} is the name of a built-in agent. Choose another.")
-    AGENTS[_plain_name(name)] = agent
+    AGENTS[_plain_name(name)] = [agent]
 
 
 def register_profile(problem: str, profile: type[Profile] | str) -> None:
@@ -102,16 +103,15 @@ def is_agent_name(text: str) -> bool:
 def name_of(cls: type) -> str:
     """The name that a class is registered under, or else its own."""
     path = f"{cls.__module__}:{cls.__qualname__}"
-    return next((name for name, entry in AGENTS.items() if entry in (cls, path)), cls.__name__)
+    names = (name for name, entries in AGENTS.items() if cls in entries or path in entries)
+    return next(names, cls.__name__)
 
 
 def agent_names(problem: str) -> list[str]:
     """The registered agents that play a problem. One that does not say what it needs plays all."""
     offered = _loaded(PROBLEMS[full_id(problem).partition("/")[2]].problem).offers()
     return [
-        name
-        for name, entry in AGENTS.items()
-        if issubclass(offered, getattr(_loaded(entry), "needs", object))
+        name for name, entries in AGENTS.items() if any(_plays(each, offered) for each in entries)
     ]
 
 
@@ -137,7 +137,7 @@ def make_agent(name: str, env: Any, seed: int | None = None, **options: Any) -> 
     if name not in AGENTS:
         raise unknown("agent", name, AGENTS)
     options = parse_options(written) | options
-    return make_with_options(_loaded(AGENTS[name]), name, env, options, seed)
+    return make_with_options(_agent_for(name, env), name, env, options, seed)
 
 
 def profile_of(problem: Any) -> Profile:
@@ -181,6 +181,26 @@ def read_instance(
     return profile_of(id).read_instance(path, columns, encoding)
 
 
+def _plays(entry: Any, offered: type) -> bool:
+    return issubclass(offered, getattr(_loaded(entry), "needs", object))
+
+
+def _agent_for(name: str, env: Any) -> Any:
+    """Of the agents with this name, the one that plays the env."""
+    if len(AGENTS[name]) == 1:
+        return _loaded(AGENTS[name][0])
+    from bandit_envs.core.known import Known
+    from bandit_envs.drivers.unwrapping import as_env, problem_of
+
+    source = env if isinstance(env, Known) else problem_of(as_env(env))
+    known = source if isinstance(source, Known) else source.known
+    for entry in AGENTS[name]:
+        if _plays(entry, type(known)):
+            return _loaded(entry)
+    problems = [problem for entry in AGENTS[name] for problem in _loaded(entry).problems()]
+    raise InputError(f"{name} plays {', '.join(problems)}; not {type(source).__name__}.")
+
+
 def _plain_name(name: str) -> str:
     return name.strip().lower().replace("_", "-")
 
@@ -197,8 +217,8 @@ def _is(entry: str | type, cls: type) -> bool:
 
 
 def _register_installed() -> None:
-    for name, place in BUILT_IN_AGENTS.items():
-        register_agent(name, f"bandit_agents.{place}")
+    for name, place in BUILT_IN_AGENTS:
+        AGENTS.setdefault(name, []).append(f"bandit_agents.{place}")
     for name, place in _BUILT_IN_PROFILES.items():
         register_profile(name, f"bandit_agents.{place}")
     installed = installed_entry_points()

@@ -50,6 +50,7 @@ class Profile:
             - `penalty`: for a wrong answer.
             - `optimum`, or `optimum_bounds`: the least expected cost.
             - `lower_bound`: on the expected cost of any rule that keeps `delta`.
+            - `asymptotic_bound`: the C for which regret must in the end grow as C ln t or faster.
             - `arms` and `optimal_shares`: names for the problem's `add_shares`, and their ideal.
         """
         facts = {"delta": problem.delta, "penalty": problem.penalty}

@@ -25,7 +25,7 @@ NO_LIMIT = checks.MAX_STEPS + 1
 
 @reserve_names(
     leaving="start play describe reward add_shares keep_history text draw interface for_comparison "
-    "horizon outcome terminated truncated correct max_steps typical_steps cost_name "
+    "hidden_instance horizon outcome terminated truncated correct max_steps typical_steps cost_name "
     "cost_is_public result_fields has_answer arms delta penalty delay_reward"
 )
 class Problem(Kernel):
@@ -183,6 +183,10 @@ class Problem(Kernel):
         if isinstance(self.arms, Arms):
             twin.arms = self.arms.for_comparison(shuffle)
         return twin
+
+    def hidden_instance(self) -> dict[str, Any]:
+        """What players may not know of the present episode, by the arms' present numbers."""
+        return {"best_arm": self.best_arm} if "best_arm" in self.result_fields else {}  # type: ignore[attr-defined]
 
     def keep_history(self) -> None:
         """Make room for what only pictures need."""

@@ -114,7 +114,7 @@ def test_an_env_and_an_agent_with_one_seed_draw_independent_numbers():
 def test_every_class_is_importable_by_name():
     assert all(
         issubclass(getattr(bandit_agents, place.partition(":")[2]), bandit_agents.Agent)
-        for place in BUILT_IN_AGENTS.values()
+        for _, place in BUILT_IN_AGENTS
     )
     assert bandit_agents.NFailure(make("Reservoir"), n=1).thresholds == (25,)
 
