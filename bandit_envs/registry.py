@@ -25,6 +25,10 @@ class Entry(NamedTuple):
 PROBLEMS: dict[str, Entry] = {}
 
 _BUILT_IN = {
+    "Bandit-v0": (
+        "bandit_envs.best_arm.regret:Bandit",
+        "Pull arms for as much reward as possible",
+    ),
     "Reservoir-v0": (
         "bandit_envs.reservoir.rules:Reservoir",
         "Find a good arm among infinitely many, one play at a time",
@@ -52,6 +56,10 @@ _BUILT_IN = {
     "BayesianBestArm-v0": (
         "bandit_envs.best_arm.rules:BayesianBestArm",
         "Pull arms until the posterior is sure of the best",
+    ),
+    "FixedBudget-v0": (
+        "bandit_envs.best_arm.fixed_budget:FixedBudget",
+        "Spend a budget of pulls, then name the best arms",
     ),
 }
 

@@ -20,6 +20,7 @@ COMMAND = [sys.executable, "-m", "bandit_agents.cli"]
 
 #: Settings under which random play ends episodes often, both ways where there are two.
 BRIEF = {
+    "Bandit": {"horizon": 9},
     "Reservoir": {"alpha": 0.4, "beta": 0.2, "max_steps": 15},
     "ReservoirStreak": {"alpha": 0.2, "beta": 0.1, "max_steps": 8},
     "CondorcetDuel": {"horizon": 9},
@@ -27,6 +28,7 @@ BRIEF = {
     "BestDueler": {"max_steps": 12},
     "BestArm": {"n_arms": 2, "min_gap": 0.6, "delta": 0.5, "max_steps": 20},
     "BayesianBestArm": {"n_arms": 3, "delta": 0.3, "budget": 12},
+    "FixedBudget": {"budget": 7, "top": 2},
 }
 
 

@@ -15,6 +15,13 @@ from bandit_envs.registry import PROBLEMS, full_id, installed_entry_points, shor
 #: Each agent's name, and where it is within `bandit_agents`. Agents of different problems may
 #: share a name.
 BUILT_IN_AGENTS = (
+    ("greedy", "bandit.textbook:Greedy"),
+    ("epsilon-greedy", "bandit.textbook:EpsilonGreedy"),
+    ("ucb1", "bandit.textbook:UCB1"),
+    ("kl-ucb", "bandit.textbook:KullbackLeiblerUCB"),
+    ("thompson", "bandit.textbook:ThompsonSampling"),
+    ("gittins", "bandit.gittins:Gittins"),
+    ("optimal", "bandit.optimum:TwoArmOptimal"),
     ("zero-failure", "reservoir.thresholds:ZeroFailure"),
     ("threshold", "reservoir.thresholds:Threshold"),
     ("n-failure", "reservoir.thresholds:NFailure"),
@@ -45,9 +52,14 @@ BUILT_IN_AGENTS = (
     ("round-robin", "best_arm.base:RoundRobin"),
     ("track-and-stop", "best_arm.track_and_stop:TrackAndStop"),
     ("kl-lucb", "best_arm.kl_lucb:KullbackLeiblerLUCB"),
+    ("lil-ucb", "best_arm.lil_ucb:LilUCB"),
+    ("sequential-halving", "fixed_budget.elimination:SequentialHalving"),
+    ("successive-rejects", "fixed_budget.elimination:SuccessiveRejects"),
+    ("ucb-e", "fixed_budget.ucb_e:UpperConfidenceExploration"),
     ("random", "uniform:RandomAgent"),
 )
 _BUILT_IN_PROFILES = {
+    "Bandit": "bandit.profile:BanditProfile",
     "Reservoir": "reservoir.profile:ReservoirProfile",
     "ReservoirStreak": "reservoir.profile:ReservoirProfile",
     "CondorcetDuel": "dueling.profile:CondorcetProfile",
@@ -55,6 +67,7 @@ _BUILT_IN_PROFILES = {
     "BestDueler": "best_dueler.profile:BestDuelerProfile",
     "BestArm": "best_arm.profile:BestArmProfile",
     "BayesianBestArm": "best_arm.profile:BayesianProfile",
+    "FixedBudget": "fixed_budget.profile:FixedBudgetProfile",
 }
 
 #: By name: the classes or factories, or their "module:name" paths.

@@ -86,6 +86,8 @@ def plain_settings(settings: dict[str, Any]) -> dict[str, Any]:
     for key, value in settings.items():
         if key == "prior" and not isinstance(value, str | None):
             value = spelling(as_distribution(value))
+        elif callable(value):
+            value = f"{value.__module__}:{getattr(value, '__qualname__', type(value).__name__)}"
         if hasattr(value, "columns") and sorted(map(str, value.index)) == sorted(
             map(str, value.columns)
         ):

@@ -51,6 +51,7 @@ class Profile:
             - `optimum`, or `optimum_bounds`: the least expected cost.
             - `lower_bound`: on the expected cost of any rule that keeps `delta`.
             - `asymptotic_bound`: the C for which regret must in the end grow as C ln t or faster.
+            - `cost_scores_answer`: true if the cost is the answer's loss, so that it alone ranks.
             - `arms` and `optimal_shares`: names for the problem's `add_shares`, and their ideal.
         """
         facts = {"delta": problem.delta, "penalty": problem.penalty}

@@ -1,7 +1,15 @@
-"""Best-arm identification with fixed confidence (Russo 2020; Garivier and Kaufmann 2016)."""
+"""Pulling arms: for reward, or to find the best (Russo 2020; Garivier and Kaufmann 2016)."""
 
 from bandit_envs.best_arm.allocation import Complexity, complexity
-from bandit_envs.best_arm.known import KnownArms
+from bandit_envs.best_arm.known import KnownArms, KnownBandit, KnownFixedBudget
 from bandit_envs.best_arm.probabilities import best_probabilities, log_best_probabilities
 
-__all__ = ["Complexity", "KnownArms", "best_probabilities", "complexity", "log_best_probabilities"]
+__all__ = [
+    "Complexity",
+    "KnownArms",
+    "KnownBandit",
+    "KnownFixedBudget",
+    "best_probabilities",
+    "complexity",
+    "log_best_probabilities",
+]

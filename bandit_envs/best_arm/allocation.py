@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.best_arm.families import Family, make_family
+from bandit_envs.best_arm.families import Family
 from bandit_envs.best_arm.instances import checked_means, refuse_tie
-from bandit_envs.best_arm.known import MAX_ARMS
+from bandit_envs.best_arm.settings import MAX_ARMS, make_family
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
 from bandit_envs.core.kernels import Batch, Kernel, call, outlined
@@ -22,7 +22,8 @@ class Allocator(Kernel):
     With x_j a rival's pulls for each of the best arm's, every rival is held to the same evidence
     y = d(best, m_j) + x_j d(rival, m_j), where m_j is their pooled mean. The optimum has
     sum d(best, m_j) / d(rival, m_j) = 1 (Garivier and Kaufmann 2016); a fixed beta has
-    sum x_j = (1 - beta) / beta.
+    sum x_j = (1 - beta) / beta. Where pulls have unequal weights, x_j counts standard pulls, and each
+    term of both sums is multiplied by the best arm's weight over the rival's.
     """
 
     def __init__(self, family: Family, n_arms: int) -> None:
@@ -62,9 +63,9 @@ class Allocator(Kernel):
             y = y if low < y < high else (low + high) / 2
         self.evidence = y
         for arm in range(len(means)):
-            self.shares[arm] = 1.0 if arm == best else self.ratios[arm]
+            self.shares[arm] = (1.0 if arm == best else self.ratios[arm]) / self.family.weight(arm)
         self.normalise()
-        return y * self.shares[best]
+        return y * self.shares[best] * self.family.weight(best)
 
     def balance(
         self, means: np.ndarray, best: int, y: float, beta: float, precision: float
@@ -85,13 +86,14 @@ class Allocator(Kernel):
                 if abs(x - last) <= precision * x:
                     break
             self.ratios[arm] = x = max(x, 1e-200)
+            price = family.weight(best) / family.weight(arm)
             if beta == FREE:
                 bend = ((top - pooled) * behind + (pooled - mean) * ahead) / family.variance(pooled)
-                value += ahead / behind
-                slope += bend * (pooled - mean) / ((1 + x) * behind**3)
+                value += price * ahead / behind
+                slope += price * bend * (pooled - mean) / ((1 + x) * behind**3)
             else:
-                value += x * beta / (1 - beta)
-                slope += beta / (1 - beta) / behind
+                value += price * x * beta / (1 - beta)
+                slope += price * beta / (1 - beta) / behind
         return value, slope
 
     def normalise(self) -> None:
@@ -121,7 +123,7 @@ def complexity(
     family: str = "bernoulli",
     delta: float = 0.05,
     beta: float = 0.5,
-    sigma: float | None = None,
+    sigma: Any = None,
 ) -> Complexity:
     """How hard an instance is: the best error exponents, their shares, and the least pulls.
 
@@ -134,17 +136,17 @@ def complexity(
         The error rate, for the lower bound.
     beta : float, default 0.5
         The best arm's share, for Gamma*_beta.
-    sigma : float, default 1
-        The noise of Gaussian arms.
+    sigma : float or list of float, default 1
+        The noise of Gaussian arms, or of each.
 
     Returns
     -------
     Complexity
     """
     arms = Arms(None, [] if means is None else means, None, None, default=0, limit=MAX_ARMS)
-    model = make_family(family, sigma=sigma)
+    model = make_family(family, arms.count, sigma=sigma)
     means = checked_means(means, model, arms)
-    refuse_tie(means, arms, ", so no number of pulls is enough.")
+    refuse_tie(means[None], arms, ", so no number of pulls is enough.")
     delta, beta = checks.number("delta", delta, 0, 1), checks.number("beta", beta, 0, 1)
     means, allocator = means / model.unit, Batch(Allocator(model, arms.count))
     solutions = []
@@ -154,11 +156,33 @@ def complexity(
         solutions.append((gamma, allocator.field("shares")[0].copy()))
     needed = max(1 - 2 * delta, 0) * math.log((1 - delta) / delta)
     bound = needed / solutions[0][0] if solutions[0][0] else math.inf
-    uniform = pair_evidence(model, *np.sort(means)[-2:].tolist()) / arms.count
+    best = int(means.argmax())
+    pairs = [
+        pair_evidence(model, float(means[best]), mean, model.weight(best), model.weight(arm))
+        for arm, mean in enumerate(means.tolist())
+        if arm != best
+    ]
+    uniform = float(min(pairs)) / arms.count
     return Complexity(*solutions[0], beta, *solutions[1], uniform, bound)
 
 
-def pair_evidence(family: Family, mean: float, other: float) -> float:
+def pair_evidence(
+    family: Family, mean: float, other: float, weight: float = 1.0, other_weight: float = 1.0
+) -> float:
     """The evidence that one pull of each of two arms gives, for standard means."""
-    middle = (mean + other) / 2
-    return family.divergence(mean, middle) + family.divergence(other, middle)
+    middle = (weight * mean + other_weight * other) / (weight + other_weight)
+    return weight * family.divergence(mean, middle) + other_weight * family.divergence(
+        other, middle
+    )
+
+
+def least_regret_rate(family: Family, means: np.ndarray) -> float:
+    """Lai and Robbins's C: a rule that does well on every instance has regret of C ln t or more."""
+    best, rate = means.max(), 0.0
+    for arm in np.flatnonzero(means < best):
+        with np.errstate(divide="ignore"):  # a best arm that never fails costs nothing to trust
+            divergence = family.divergence(means[arm] / family.unit, best / family.unit)
+        # Means so close that their divergence is lost in rounding would only add to the bound.
+        if divergence > 1e-14:
+            rate += (best - means[arm]) / (family.weight(arm) * divergence)
+    return float(rate)

@@ -29,8 +29,8 @@ class Beliefs(Kernel):
         """Take in `count` pulls of an arm, whose standard outcomes sum to `total`."""
         if self.counts[arm] == 0:
             self.n_improper -= 1
-        self.totals[arm] += total
-        self.counts[arm] += count
+        self.totals[arm] += total * self.family.weight(arm)
+        self.counts[arm] += count * self.family.weight(arm)
         self.norms[arm] = self.family.log_normaliser(self.totals[arm], self.counts[arm])
 
     def shape(self, arm: int, terms: tuple[float, ...]) -> tuple[float, float, float]:

@@ -1,5 +1,6 @@
 """Posteriors separating, beside each arm's pulls."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,12 @@ from bandit_envs.rendering.terminal import shown_arms
 from bandit_envs.rendering.text import plot_text, printable
 
 
-def _intervals(state: Any, arms: Any = slice(None)) -> tuple[Any, np.ndarray]:
+def _intervals(state: Any, arms: Sequence[int]) -> tuple[Any, np.ndarray]:
     """The posteriors of some arms, and their 2.5%, 50% and 97.5% points: NaN where improper."""
     seen, family = state.seen, state.known.family
-    counts = seen.counts[arms] + family.prior_count
+    totals, counts = np.transpose([seen.belief(arm) for arm in arms])
     counts = np.where(counts > 0, counts, np.nan)
-    totals = seen.totals[arms] + family.prior_total + counts * family.standard(seen.origin)
+    totals += counts * family.standard(seen.origin)
     posterior = family.posterior(totals, counts)
     return posterior, posterior.ppf([[0.025], [0.5], [0.975]])
 
@@ -32,12 +33,18 @@ def _extent(points: np.ndarray) -> tuple[float, float]:
     return (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
 
 
-def _status(state: Any) -> str:
-    status = f"{state.cost:.0f} pulls"
-    if not state.terminated:
-        return status
-    named = printable(state.arms.present_names()[state.answer], 20)
-    return f"{status}; named {named}: {'right' if state.correct else 'wrong'}"
+def _status(state: Any, reveal: bool) -> str:
+    limit = state.known.budget if state.has_answer else state.horizon
+    names = state.arms.present_names()
+    status = f"{state.seen.pulls} of {limit} pulls" if limit else f"{state.seen.pulls} pulls"
+    if not state.has_answer:
+        return f"{status}; regret {state.cost:.4g}" if reveal else status
+    if state.n_named:
+        named = ", ".join(names[arm] for arm in state.answers[: state.n_named])
+        status += f"; named {printable(named, 20)}"
+    if state.terminated:
+        return f"{status}: {'right' if state.correct else 'wrong'}"
+    return f"{status}; the next move names an arm" if state.seen.pulls == limit else status
 
 
 def text(state: Any, reveal: bool, width: int = 24) -> str:
@@ -47,7 +54,7 @@ def text(state: Any, reveal: bool, width: int = 24) -> str:
     points = _intervals(state, arms)[1]
     least, greatest = _extent(points)
     cells = np.nan_to_num((points - least) / (greatest - least) * (width - 1)).round().astype(int)
-    lines = [_status(state), f"{'arm':<12} {'pulls':>7} {'mean':>7}  95% interval"]
+    lines = [_status(state, reveal), f"{'arm':<12} {'pulls':>7} {'mean':>7}  95% interval"]
     for arm, median, (low, middle, high) in zip(arms, points[1], cells.T, strict=True):
         mean, line = "", ""
         if np.isfinite(median):
@@ -67,9 +74,9 @@ def draw(state: Any, figure: Any, reveal: bool) -> None:
     """The posteriors, or for many arms their intervals, beside the pulls."""
     beliefs, pulls = figure.subplots(1, 2, width_ratios=(2, 1))
     names, best = state.arms.present_names(), state.best_arm if reveal else None
-    posterior, points = _intervals(state)
+    posterior, points = _intervals(state, range(len(names)))
     low, _, high = points
-    title, few = plot_text(_status(state), None), len(names) <= len(PALETTE)
+    title, few = plot_text(_status(state, reveal), None), len(names) <= len(PALETTE)
     if few:
         means = posterior.ppf(np.linspace(0.0005, 0.9995, 300)[:, None])
         for arm, density in enumerate(posterior.pdf(means).T):
@@ -91,7 +98,7 @@ def draw(state: Any, figure: Any, reveal: bool) -> None:
             )
         label_axes(beliefs, "arm", "mean reward", title)
         arm_ticks(beliefs.xaxis, names, best)
-    beliefs.legend(fontsize=11, loc="upper left")
+    figure.legend(loc="outside lower center", ncols=5, fontsize=11, frameon=False)
     pulls.barh(range(len(names)), state.seen.counts, color=PALETTE if few else BLUE)
     pulls.set_xlim(0, max(1.05 * state.seen.counts.max(), 10))
     pulls.invert_yaxis()

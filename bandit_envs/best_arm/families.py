@@ -8,10 +8,11 @@ whole real line, at a position y that rises with the mean, the posterior's log d
 import math
 from typing import Any, ClassVar
 
+import numpy as np
 import scipy
 
-from bandit_envs.core import checks, special
-from bandit_envs.core.kernels import Kernel
+from bandit_envs.core import special
+from bandit_envs.core.kernels import Kernel, shared
 from bandit_envs.core.priors import as_distribution, parameters, spelling
 from bandit_envs.core.random import Stream
 from bandit_envs.core.special import xlogx
@@ -83,9 +84,26 @@ class Family(Kernel):
         """The mean for a value of the parameter that the prior is on."""
         return parameter
 
+    @property
+    def sigma(self) -> float | list[float] | None:
+        """The user's setting, for the families that have one."""
+        return None
+
+    def weight(self, arm: int) -> float:
+        """How many standard pulls one pull of this arm is worth, in totals and counts."""
+        return 1.0
+
     def draw(self, stream: Stream, mean: float) -> float:
         """An outcome, in the user's units."""
         raise NotImplementedError
+
+    def draw_for(self, stream: Stream, arm: int, mean: float) -> float:
+        """An outcome of this arm."""
+        return self.draw(stream, mean)
+
+    def most_variance(self, top: float) -> float:
+        """The variance that confidence bounds assume, given the highest standard mean."""
+        return self.variance(top)
 
     def variance(self, mean: float) -> float:
         """Of a standard outcome, at this standard mean."""
@@ -156,6 +174,9 @@ class Bernoulli(Family):
     def variance(self, mean: float) -> float:
         return mean * (1 - mean)
 
+    def most_variance(self, top: float) -> float:
+        return 0.25
+
     def divergence(self, mean: float, other: float) -> float:
         up = mean * math.log(mean / other) if mean > 0 else 0.0
         return up + ((1 - mean) * math.log((1 - mean) / (1 - other)) if mean < 1 else 0.0)
@@ -209,6 +230,10 @@ class Gaussian(Family):
     def prior_record(self, name: str, given: dict[str, float]) -> tuple[float, float] | None:
         return (0.0, (self.unit / given["scale"]) ** 2) if name == "norm" else None
 
+    @property
+    def sigma(self) -> float | list[float]:
+        return self.unit
+
     def posterior(self, total: Any, count: Any) -> Any:
         return scipy.stats.norm(self.centre + self.unit * total / count, self.unit / count**0.5)
 
@@ -244,6 +269,24 @@ class Gaussian(Family):
 
     def level_to_mean(self, level: float) -> float:
         return self.centre + self.unit * level
+
+
+class UnequalGaussian(Gaussian):
+    """Each arm has its own noise. The largest is the unit, so a quieter arm's pull counts as many."""
+
+    def __init__(self, prior: Any, sigmas: np.ndarray) -> None:
+        super().__init__(prior, float(sigmas.max()))
+        self.sigmas, self.weights = shared(sigmas), shared((self.unit / sigmas) ** 2)
+
+    @property
+    def sigma(self) -> list[float]:
+        return self.sigmas.tolist()
+
+    def weight(self, arm: int) -> float:
+        return self.weights[arm]
+
+    def draw_for(self, stream: Stream, arm: int, mean: float) -> float:
+        return mean + self.sigmas[arm] * stream.normal()
 
 
 def _gamma_shape_and_rate(name: str, given: dict[str, float]) -> tuple[float, float] | None:
@@ -352,26 +395,3 @@ class Exponential(Family):
 
 
 FAMILIES = {family.name: family for family in (Bernoulli, Gaussian, Poisson, Exponential)}
-
-
-def prior_or_default(name: str, prior: Any) -> Any:
-    """The user's prior, or else the default one of the family with this name."""
-    return (
-        FAMILIES[checks.choice("family", name, FAMILIES)].default_prior if prior is None else prior
-    )
-
-
-def make_family(name: str, prior: Any = None, sigma: float | None = None) -> Family:
-    """The family for a user's settings. With no prior, its beliefs are vague."""
-    cls = FAMILIES[checks.choice("family", name, FAMILIES)]
-    if cls is not Gaussian:
-        checks.absent(f"for {cls.name} arms, only for gaussian ones", sigma=sigma)
-    family = cls(prior, checks.number("sigma", 1 if sigma is None else sigma, 1e-12, 1e12, "[]"))
-    if prior is not None:
-        low, high = family.prior.support()
-        if low < family.low or high > family.high:
-            raise InputError(
-                f"The prior {spelling(family.prior)} goes outside {family.low:g} to "
-                f"{family.high:g}, the range for {family.name} arms."
-            )
-    return family

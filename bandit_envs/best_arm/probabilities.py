@@ -6,16 +6,10 @@ import numpy as np
 
 from bandit_envs.best_arm.beliefs import Beliefs
 from bandit_envs.best_arm.exact import log_chance
-from bandit_envs.best_arm.families import (
-    Bernoulli,
-    Exponential,
-    Family,
-    make_family,
-    prior_or_default,
-)
-from bandit_envs.best_arm.known import MAX_ARMS
+from bandit_envs.best_arm.families import Bernoulli, Exponential, Family
 from bandit_envs.best_arm.panels import MARGIN
 from bandit_envs.best_arm.posterior import Posterior
+from bandit_envs.best_arm.settings import MAX_ARMS, make_family, prior_or_default
 from bandit_envs.core import checks
 from bandit_envs.core.kernels import Batch, call
 from bandit_envs.errors import InputError
@@ -26,7 +20,7 @@ def best_probabilities(
     counts: Any,
     family: str = "bernoulli",
     prior: Any = None,
-    sigma: float | None = None,
+    sigma: Any = None,
 ) -> np.ndarray:
     """Each arm's posterior probability of being best, to 1e-6.
 
@@ -37,8 +31,8 @@ def best_probabilities(
     family : {"bernoulli", "gaussian", "poisson", "exponential"}, default "bernoulli"
     prior : distribution or str, optional
         A conjugate one; by default the one that the family's arms are drawn from.
-    sigma : float, default 1
-        The noise of Gaussian arms.
+    sigma : float or list of float, default 1
+        The noise of Gaussian arms, or of each.
 
     Returns
     -------
@@ -55,7 +49,7 @@ def log_best_probabilities(
     counts: Any,
     family: str = "bernoulli",
     prior: Any = None,
-    sigma: float | None = None,
+    sigma: Any = None,
 ) -> np.ndarray:
     """The logarithms of `best_probabilities`, right however tiny. Time grows as arms squared.
 
@@ -92,12 +86,12 @@ def _log_from(beliefs: Beliefs, totals: np.ndarray, counts: np.ndarray, wanted: 
 
 
 def _checked(
-    totals: Any, counts: Any, family: str, prior: Any, sigma: float | None
+    totals: Any, counts: Any, family: str, prior: Any, sigma: Any
 ) -> tuple[Family, np.ndarray, np.ndarray]:
-    model = make_family(family, prior_or_default(family, prior), sigma)
-    model.require_conjugate()
     totals, counts = checks.floats("totals", totals, 1), checks.floats("counts", counts, 1)
     checks.integer("The number of arms", len(counts), 2, MAX_ARMS)
+    model = make_family(family, len(counts), prior_or_default(family, prior), sigma)
+    model.require_conjugate()
     if totals.shape != counts.shape:
         raise InputError(f"There are {len(totals)} totals for {len(counts)} counts.")
     possible = (

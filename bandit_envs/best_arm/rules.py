@@ -6,79 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.best_arm import drawing
 from bandit_envs.best_arm.allocation import pair_evidence
-from bandit_envs.best_arm.families import prior_or_default
-from bandit_envs.best_arm.instances import Means, refuse_tie, top_means
-from bandit_envs.best_arm.known import MAX_ARMS, KnownArms
+from bandit_envs.best_arm.instances import Means, gaps, make_means, refuse_tie, top_means
+from bandit_envs.best_arm.known import MAX_PULLS, KnownArms
 from bandit_envs.best_arm.posterior import Posterior
-from bandit_envs.best_arm.views import EvidenceSummary, PosteriorSummary
+from bandit_envs.best_arm.pulling import ArmProblem
+from bandit_envs.best_arm.settings import make_arms, prior_for
+from bandit_envs.best_arm.views import EvidenceSummary, PosteriorSummary, TopEvidenceSummary
 from bandit_envs.core import checks
-from bandit_envs.core.arms import Arms
-from bandit_envs.core.identification import Identification, checked_penalty
+from bandit_envs.core.identification import checked_penalty
 from bandit_envs.errors import InputError
-
-_MOST_PULLS = 1e10
-
-
-class ArmProblem(Identification):
-    """The base of the best-arm problems. A pull costs 1, and its outcome is the arm's reward."""
-
-    cost_name = "pulls"
-    known: KnownArms
-    #: The pulls after which the episode ends with a guess, or 0.
-    budget = 0
-
-    def __init__(
-        self, known: KnownArms, arms: Arms, instance: Means, view: Any, **limits: Any
-    ) -> None:
-        super().__init__(
-            known=known, n_rows=arms.count, per_arm=view.per_arm, overall=view.overall, **limits
-        )
-        self.seen = known.new_evidence()
-        self.summary = view
-        self.instance = instance
-        self.arms = arms
-        self.delta, self.tolerance = known.delta, known.tolerance
-
-    def start_arms(self) -> None:
-        """Draw the means, and clear the record."""
-        self.begin_search(self.instance.start(self.seen.family, self.arms, self.chance))
-        self.seen.clear()
-
-    def pull(self, arm: int) -> None:
-        """Draw an arm's outcome, and record it."""
-        outcome = self.seen.family.draw(self.luck, self.instance.values[arm])
-        # Rounded as observations show it, so that every way of playing sees one number.
-        self.outcome = np.float32(outcome)  # type: ignore[assignment]
-        self.seen.add(arm, self.outcome)
-
-    def name_best(self, arm: int) -> None:
-        """End the episode with this arm as the answer."""
-        means = self.instance.values
-        self.conclude(arm, means[arm] >= means[self.best_arm] - self.tolerance * (1 + 1e-9))
-
-    def add_shares(self, totals: np.ndarray) -> None:
-        """Given arms go by the user's numbers; drawn ones by rank, best first."""
-        means = self.instance.values
-        for arm in range(len(means)):
-            place = self.arms.order[arm]
-            if not self.arms.given:
-                place = 0
-                for rival in range(len(means)):
-                    place += means[rival] > means[arm]
-            totals[place] += self.seen.counts[arm] / max(self.seen.pulls, 1)
-
-    @property
-    def interface(self) -> dict[str, Any]:
-        family, unit = self.known.family.name, self.last_step.outcome_unit
-        return super().interface | {"family": family, "outcome unit": unit}
-
-    def text(self, reveal: bool) -> str:
-        return drawing.text(self, reveal)
-
-    def draw(self, figure: Any, reveal: bool) -> None:
-        drawing.draw(self, figure, reveal)
 
 
 class BestArm(ArmProblem):
@@ -93,10 +30,10 @@ class BestArm(ArmProblem):
     prior : distribution or str, optional
         What means are drawn from, and what beliefs start from. Given means have a vague one unless
         it is set, so that their origin and unit do not matter.
-    sigma : float, default 1
-        The noise of Gaussian arms.
-    min_gap : float, default 0.5 / n_arms
-        The least lead of the best drawn mean.
+    sigma : float or list of float, default 1
+        The noise of Gaussian arms, or of each.
+    min_gap : float, optional
+        The least lead of the `top` best drawn means: by default 0.5 / n_arms, or 0 for `instances`.
     delta : float, default 0.05
         The error rate allowed.
     stopping : {"glr", "agent"}, default "glr"
@@ -112,15 +49,20 @@ class BestArm(ArmProblem):
         Whether given means are renumbered each episode. By default only in `compare` and `train`.
     max_steps : int, optional
         Episodes are truncated here; by default, far past what a sensible policy needs.
+    instances : table or callable, optional
+        In place of a prior: a row of means for each instance, or a function that draws them from
+        the `numpy.random.Generator` that it is given.
+    top : int, default 1
+        How many of the best arms to find.
 
     Notes
     -----
     Actions
         `Discrete(n)`: i pulls arm i, and its reward is the outcome. If the agent stops,
-        `Discrete(2 * n)`: `n + i` names arm i.
+        `Discrete(2 * n)`: `n + i` names arm i, and `top` such actions are the answer.
     Observations
-        A `Box` with `mean`, `log_pulls`, `share` and `lead` for each arm; then `log_steps`,
-        `progress`, `last_action` and `last_outcome`.
+        A `Box` with `mean`, `log_pulls`, `share` and `lead` for each arm, and `named` if `top` is
+        over 1; then `log_steps`, `progress`, `last_action` and `last_outcome`.
     Reward
         -1 a pull, and minus any `penalty`.
     End
@@ -133,7 +75,7 @@ class BestArm(ArmProblem):
         means: Any = None,
         family: str = "bernoulli",
         prior: Any = None,
-        sigma: float | None = None,
+        sigma: Any = None,
         min_gap: float | None = None,
         delta: float = 0.05,
         stopping: str = "glr",
@@ -143,46 +85,48 @@ class BestArm(ArmProblem):
         arm_names: Iterable[object] | None = None,
         shuffle: bool | None = None,
         max_steps: int | None = None,
+        instances: Any = None,
+        top: int = 1,
     ) -> None:
-        arms = Arms(n_arms, means, arm_names, shuffle, default=5, limit=MAX_ARMS)
-        if not arms.given:
-            prior = prior_or_default(family, prior)
-        known = KnownArms(arms.count, family, prior, sigma, delta, stopping, threshold, tolerance)
+        arms = make_arms(n_arms, means, instances, sigma, arm_names, shuffle)
+        prior = prior_for(arms, family, prior)
+        test = delta, stopping, threshold, tolerance, top
+        known = KnownArms(arms.count, family, prior, sigma, *test)
         if not known.agent_stops:
             checks.absent('unless stopping="agent"', penalty=penalty)
         if arms.given:
             checks.absent("with given means", min_gap=min_gap)
-            known.family.require_conjugate("with given means")
-            min_gap = 0.0
-        elif min_gap is None:
-            min_gap = 0.5 / arms.count
+        if min_gap is None:
+            min_gap = 0.5 / arms.count if means is None and instances is None else 0.0
         min_gap = checks.number("min_gap", min_gap, 0, math.inf, "[)")
-        instance = Means(known.family, arms, means, min_gap)
-        if arms.given and not known.tolerance:
+        instance = make_means(known.family, arms, means, instances, known.top, min_gap)
+        if not known.tolerance:
             remedy = ', so the test would never stop. Set stopping="agent" and a tolerance.'
-            refuse_tie(instance.given, arms, remedy)
+            refuse_tie(instance.examples(), arms, remedy, known.top)
         typical, longest = _pulls_needed(known, instance, max_steps)
-        view = EvidenceSummary(known.family)
-        super().__init__(known, arms, instance, view, typical_steps=typical, max_steps=longest)
-        self.agent_stops = known.agent_stops
+        view = (EvidenceSummary if known.top == 1 else TopEvidenceSummary)(known.family)
+        limits = {"typical_steps": typical, "max_steps": longest}
+        super().__init__(known, arms, instance, known.new_evidence(), view, **limits)
+        self.delta, self.agent_stops = known.delta, known.agent_stops
         if known.agent_stops:
             self.penalty = checked_penalty(penalty, typical, known.delta, arms.count)
 
     def start(self) -> None:
-        self.start_arms()
+        self.start_search()
 
     def play(self, action: int) -> float:
         if action >= self.arms.count:
             self.outcome = 0.0
-            self.name_best(action - self.arms.count)
+            self.name_arm(action - self.arms.count)
             return 0.0
         self.pull(action)
         if not self.agent_stops and self.seen.is_decisive():
-            self.name_best(self.seen.leader)
+            for place in range(len(self.answers)):
+                self.name_arm(self.seen.leading(place))
         return 1.0
 
     def describe(self, observation: np.ndarray) -> None:
-        self.summary.write(self.seen, self.steps, observation)
+        self.summary.write(self.seen, self.answers, self.steps, observation)
 
 
 class BayesianBestArm(ArmProblem):
@@ -197,8 +141,8 @@ class BayesianBestArm(ArmProblem):
     prior : distribution or str, optional
         What means are drawn from, and what beliefs start from. Given means have a vague one unless
         it is set, so that their origin and unit do not matter.
-    sigma : float, default 1
-        The noise of Gaussian arms.
+    sigma : float or list of float, default 1
+        The noise of Gaussian arms, or of each.
     delta : float, default 0.05
     budget : int, optional
         The most pulls: by default 500 for drawn means, and no limit for given ones.
@@ -207,6 +151,9 @@ class BayesianBestArm(ArmProblem):
         Whether given means are renumbered each episode. By default only in `compare` and `train`.
     max_steps : int, optional
         Episodes are truncated here; by default, far past what a sensible policy needs.
+    instances : table or callable, optional
+        In place of a prior: a row of means for each instance, or a function that draws them from
+        the `numpy.random.Generator` that it is given.
 
     Notes
     -----
@@ -228,36 +175,37 @@ class BayesianBestArm(ArmProblem):
         means: Any = None,
         family: str = "bernoulli",
         prior: Any = None,
-        sigma: float | None = None,
+        sigma: Any = None,
         delta: float = 0.05,
         budget: int | None = None,
         arm_names: Iterable[object] | None = None,
         shuffle: bool | None = None,
         max_steps: int | None = None,
+        instances: Any = None,
     ) -> None:
-        arms = Arms(n_arms, means, arm_names, shuffle, default=5, limit=MAX_ARMS)
-        if not arms.given:
-            prior = prior_or_default(family, prior)
-        known = KnownArms(arms.count, family, prior, sigma, delta)
+        arms = make_arms(n_arms, means, instances, sigma, arm_names, shuffle)
+        known = KnownArms(arms.count, family, prior_for(arms, family, prior), sigma, delta)
         known.family.require_conjugate()
-        instance, delta = Means(known.family, arms, means, 0.0), known.delta
+        instance, delta = make_means(known.family, arms, means, instances), known.delta
         if budget is None and arms.given:
-            refuse_tie(instance.given, arms, ", so the posterior might never settle. Set a budget.")
+            remedy = ", so the posterior might never settle. Set a budget."
+            refuse_tie(instance.examples(), arms, remedy)
             typical, longest = _pulls_needed(known, instance, max_steps)
             if max_steps is None:  # Thompson sampling needs pulls in proportion to 1 / delta
                 longest = int(min(longest * min(max(0.1 / delta, 1), 1000), checks.MAX_STEPS))
             typical *= math.log(2 / delta) / known.threshold.at(typical)
             budget = 0
         else:
-            budget = checks.integer("budget", 500 if budget is None else budget, 1, _MOST_PULLS)
+            budget = checks.integer("budget", 500 if budget is None else budget, 1, MAX_PULLS)
             typical, longest = budget / 2, budget if max_steps is None else max_steps
         view = PosteriorSummary(known.family, delta, budget)
-        super().__init__(known, arms, instance, view, typical_steps=typical, max_steps=longest)
-        self.budget = budget
+        limits = {"typical_steps": typical, "max_steps": longest}
+        super().__init__(known, arms, instance, known.new_evidence(), view, **limits)
+        self.delta, self.budget = delta, budget
         self.posterior = Posterior(known.family, arms.count, deepest=1 - math.log(delta))
 
     def start(self) -> None:
-        self.start_arms()
+        self.start_search()
         self.posterior.clear()
         self.posterior.update()
 
@@ -268,7 +216,7 @@ class BayesianBestArm(ArmProblem):
         posterior.update()
         # The slack keeps rounding from deciding an exact tie with delta.
         if posterior.error < self.delta * (1 - 1e-6) or self.steps == self.budget:
-            self.name_best(self.likeliest())
+            self.name_arm(self.likeliest())
         return 1.0
 
     def likeliest(self) -> int:
@@ -283,23 +231,44 @@ class BayesianBestArm(ArmProblem):
 
 def _pulls_needed(known: KnownArms, instance: Means, max_steps: int | None) -> tuple[float, int]:
     """Roughly the pulls that a good rule needs, and a limit far past what equal shares need."""
-    family, n_arms, slack = known.family, known.n_arms, known.tolerance / known.family.unit
-    if len(instance.given):
-        means = np.sort(family.standard(instance.given)).tolist()
-        pairs = [(means[-1], min(mean, means[-1] - slack)) for mean in means[:-1]]
+    family, n_arms, top = known.family, known.n_arms, known.top
+    slack, examples = known.tolerance / family.unit, instance.examples()
+    if len(examples):
+        by_gap = examples[np.argsort(gaps(examples, top))]
+        pulls = _pulls_to_part(known, _edge_pairs(family.standard(by_gap[0]), top, slack))
+        middle = family.standard(by_gap[len(by_gap) // 2])
+        usual = _pulls_to_part(known, _edge_pairs(middle, top, slack))
+        typical = n_arms + float(usual.sum() + usual.max())
     else:
         gap = max(instance.min_gap / family.unit, slack)
-        tops = family.standard(top_means(family, n_arms, np.array([0.001, 0.5, 0.999]))).tolist()
-        pairs = [(min(max(top, family.low + 2 * gap), family.high), top - gap) for top in tops]
-    floor = family.low + 1e-18
-    rates = [pair_evidence(family, max(top, 2 * floor), max(mean, floor)) for top, mean in pairs]
-    pulls = known.threshold.at(1e6) / np.maximum(rates, 1e-300)
-    typical = n_arms + float(pulls.sum() + pulls.max() if len(instance.given) else 2 * pulls[1])
+        chances = np.array([0.001, 0.5, 0.999])
+        lasts = family.standard(top_means(family, n_arms, top, chances)).tolist()
+        pairs = [(min(max(last, family.low + 2 * gap), family.high), last - gap) for last in lasts]
+        pulls = _pulls_to_part(known, pairs)
+        typical = n_arms + float(2 * pulls[1])
     if max_steps is not None:
-        return min(typical, _MOST_PULLS), max_steps
-    if typical > _MOST_PULLS:
+        return min(typical, MAX_PULLS), max_steps
+    if typical > MAX_PULLS:
         raise InputError(
-            f"Telling the best two arms apart takes over {_MOST_PULLS:.0e} pulls. Widen their gap "
+            f"Telling the best two arms apart takes over {MAX_PULLS:.0e} pulls. Widen their gap "
             "(min_gap, for drawn arms), or set a tolerance, a budget or max_steps."
         )
     return typical, int(min(30 * n_arms * (pulls.max() + 30), checks.MAX_STEPS))
+
+
+def _edge_pairs(means: np.ndarray, top: int, slack: float) -> list[tuple[float, float]]:
+    """Each standard mean with the nearest across the answer's edge, at least `slack` apart."""
+    ordered = np.sort(means).tolist()
+    rest, leading = ordered[:-top], ordered[-top:]
+    pairs = [(leading[0], mean) for mean in rest] + [(mean, rest[-1]) for mean in leading[1:]]
+    return [(ahead, min(behind, ahead - slack)) for ahead, behind in pairs]
+
+
+def _pulls_to_part(known: KnownArms, pairs: list[tuple[float, float]]) -> np.ndarray:
+    """For each pair of means, the pulls of each with which the test tells them apart."""
+    floor = known.family.low + 1e-18
+    rates = [
+        pair_evidence(known.family, max(ahead, 2 * floor), max(behind, floor))
+        for ahead, behind in pairs
+    ]
+    return known.threshold.at(1e6) / np.maximum(rates, 1e-300)

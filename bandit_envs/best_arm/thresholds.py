@@ -10,13 +10,17 @@ from bandit_envs.core.kernels import Kernel
 
 
 class Threshold(Kernel):
-    """After t pulls: `constant`, plus `log_weight` ln t or `loglog_weight` ln(offset + ln(t / unit))."""
+    """After t pulls: `constant`, plus `log_weight` ln t or `loglog_weight` ln(offset + ln(t / unit)).
 
-    def __init__(self, kind: str, family: Family, n_arms: int, delta: float) -> None:
+    A wrong answer needs one of `n_pairs` pairs, of a truly leading arm and another, to pass the test
+    the wrong way round. Each pair gets an equal part of `delta`.
+    """
+
+    def __init__(self, kind: str, family: Family, n_pairs: int, delta: float) -> None:
         self.kind = checks.choice("threshold", kind, ("proven", "heuristic"))
         self.log_weight = self.loglog_weight = 0.0
         self.offset = self.unit = 1.0
-        rivals = math.log((n_arms - 1) / delta)
+        rivals = math.log(n_pairs / delta)
         if self.kind == "heuristic":
             self.constant, self.loglog_weight = -math.log(delta), 1.0
         elif isinstance(family, Bernoulli):  # Garivier and Kaufmann 2016

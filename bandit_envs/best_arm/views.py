@@ -1,30 +1,37 @@
-"""The observations of the best-arm problems, from the record of pulls."""
+"""The observations of the problems of pulling arms, from the record of pulls."""
 
 import math
 
 import numpy as np
 
-from bandit_envs.best_arm.evidence import Evidence
-from bandit_envs.best_arm.families import Family
+from bandit_envs.best_arm.evidence import Evidence, TopEvidence
+from bandit_envs.best_arm.families import Family, UnequalGaussian
 from bandit_envs.best_arm.known import prior_scale
 from bandit_envs.best_arm.posterior import Posterior
+from bandit_envs.best_arm.record import RankedRecord, Record
 from bandit_envs.core.features import LOG_COUNT, SIGNED, UNIT, Bounds, log_count
 from bandit_envs.core.kernels import Kernel, outlined
 
 
 class ArmSummary(Kernel):
-    """An arm's row: its squashed mean, its pulls and their share, then a subclass's features."""
+    """An arm's row: its squashed mean, its pulls and their share, then a subclass's features.
+
+    Arms with unequal `sigma` end their rows with `noise`: their own over the largest.
+    """
 
     def __init__(self, family: Family, per_arm: Bounds, overall: Bounds) -> None:
         self.per_arm = {"mean": SIGNED, "log_pulls": LOG_COUNT, "share": UNIT, **per_arm}
+        self.shows_noise = isinstance(family, UnequalGaussian)
+        if self.shows_noise:
+            self.per_arm["noise"] = UNIT
         self.overall = {"log_steps": LOG_COUNT, **overall}
         self.width = len(self.per_arm)
         # Means are shown on the prior's scale or, if it has none, on that of the outcomes so far.
         self.has_scale = not family.is_improper
         self.centre, self.spread = prior_scale(family) if self.has_scale else (0.0, 1.0)
 
-    def write_rows(self, seen: Evidence, steps: int, observation: np.ndarray) -> None:
-        """Write the features that both problems have."""
+    def write_rows(self, seen: Record, steps: int, observation: np.ndarray) -> None:
+        """Write the features that all the problems have."""
         centre, spread = (self.centre, self.spread) if self.has_scale else self.scale_of(seen)
         n_arms, width, share = len(seen.counts), self.width, 1 / max(seen.pulls, 1)
         for arm in range(n_arms):
@@ -33,10 +40,20 @@ class ArmSummary(Kernel):
             observation[row] = excess / (abs(excess) + 2 * spread)
             observation[row + 1] = log_count(int(pulls))
             observation[row + 2] = pulls * share
+        for arm in range(n_arms if self.shows_noise else 0):
+            observation[(arm + 1) * width - 1] = 1 / math.sqrt(seen.family.weight(arm))
         observation[n_arms * width] = log_count(steps)
 
+    def write_named(self, answers: np.ndarray, n_arms: int, observation: np.ndarray) -> None:
+        """Write `named`, for a subclass that has it as a row's fifth feature."""
+        for arm in range(n_arms):
+            observation[np.uint32(arm * self.width + 4)] = 0.0
+        for arm in answers:
+            if arm >= 0:
+                observation[arm * self.width + 4] = 1.0
+
     @outlined
-    def scale_of(self, seen: Evidence) -> tuple[float, float]:
+    def scale_of(self, seen: Record) -> tuple[float, float]:
         """The mean of all outcomes, and the standard deviation of an outcome at that mean."""
         total = 0.0
         for arm_total in seen.totals:
@@ -45,13 +62,28 @@ class ArmSummary(Kernel):
         return mean, max(math.sqrt(seen.family.variance(mean)), 1e-300)
 
 
+class BanditSummary(ArmSummary):
+    """Adds the time left."""
+
+    def __init__(self, family: Family, horizon: int) -> None:
+        super().__init__(family, {}, {"time_left": UNIT})
+        self.horizon = horizon
+
+    def write(self, seen: Record, steps: int, observation: np.ndarray) -> None:
+        """Write all of an observation but the last step."""
+        self.write_rows(seen, steps, observation)
+        observation[len(seen.counts) * self.width + 1] = 1 - steps / self.horizon
+
+
 class EvidenceSummary(ArmSummary):
     """Adds the likelihood ratio for or against each arm, and the way gone to the threshold."""
 
     def __init__(self, family: Family) -> None:
         super().__init__(family, {"lead": SIGNED}, {"progress": UNIT})
 
-    def write(self, seen: Evidence, steps: int, observation: np.ndarray) -> None:
+    def write(
+        self, seen: Evidence, answers: np.ndarray, steps: int, observation: np.ndarray
+    ) -> None:
         """Write all of an observation but the last step."""
         self.write_rows(seen, steps, observation)
         n_arms, width, least = len(seen.counts), self.width, math.inf
@@ -63,6 +95,71 @@ class EvidenceSummary(ArmSummary):
                 least = min(least, against)
         observation[seen.leader * width + 3] = least / (least + needed)
         observation[n_arms * width + 1] = min(least / needed, 1.0)
+
+
+class TopEvidenceSummary(ArmSummary):
+    """The same for an answer of several arms, with those already named.
+
+    Each arm is set against the one of nearest mean on the other side of the answer's edge.
+    """
+
+    def __init__(self, family: Family) -> None:
+        super().__init__(family, {"lead": SIGNED, "named": UNIT}, {"progress": UNIT})
+
+    def write(
+        self, seen: TopEvidence, answers: np.ndarray, steps: int, observation: np.ndarray
+    ) -> None:
+        """Write all of an observation but the last step."""
+        self.write_rows(seen, steps, observation)
+        n_arms, width, least = len(seen.counts), self.width, math.inf
+        self.write_named(answers, n_arms, observation)
+        needed = max(seen.threshold.at(float(seen.pulls)), 1e-9)
+        last_in, first_out = seen.ranking.order[seen.top - 1], seen.ranking.order[seen.top]
+        for arm in range(n_arms):
+            leads = seen.leads(arm)
+            against = seen.against(arm, first_out) if leads else seen.against(last_in, arm)
+            observation[arm * width + 3] = (against if leads else -against) / (against + needed)
+            least = min(least, against)
+        observation[n_arms * width + 1] = min(least / needed, 1.0)
+
+
+class BudgetSummary(ArmSummary):
+    """Adds how clearly each arm is in or out of the answer, those named, and the budget left.
+
+    An arm's `lead` is z^2 / (z^2 + 4), signed, for its z-score against the arm of nearest mean on
+    the other side of the answer's edge. `progress` is the least of these.
+    """
+
+    def __init__(self, family: Family, budget: int, top: int) -> None:
+        overall = {"progress": UNIT, "time_left": UNIT, "naming": UNIT}
+        super().__init__(family, {"lead": SIGNED, "named": UNIT}, overall)
+        self.budget, self.top = budget, top
+
+    def write(
+        self, seen: RankedRecord, answers: np.ndarray, steps: int, observation: np.ndarray
+    ) -> None:
+        """Write all of an observation but the last step."""
+        self.write_rows(seen, steps, observation)
+        n_arms, width, least, ranking = len(seen.counts), self.width, 1.0, seen.ranking
+        self.write_named(answers, n_arms, observation)
+        last_in, first_out = (
+            np.uint32(ranking.order[self.top - 1]),
+            np.uint32(ranking.order[self.top]),
+        )
+        noise = 4 * seen.family.most_variance(seen.means[last_in]) + 1e-300
+        for arm in range(n_arms):
+            other = first_out if ranking.places[arm] < self.top else last_in
+            own_mass, other_mass = seen.mass(arm), seen.mass(other)  # type: ignore[arg-type]
+            gap, lead = seen.means[arm] - seen.means[other], 0.0
+            if own_mass * other_mass > 0:
+                signal = gap * gap * own_mass * other_mass
+                lead = signal / (signal + noise * (own_mass + other_mass))
+            observation[np.uint32(arm * width + 3)] = -lead if gap < 0 else lead
+            least = min(least, lead)
+        end = n_arms * width
+        observation[end + 1] = least
+        observation[end + 2] = 1 - seen.pulls / self.budget
+        observation[end + 3] = seen.pulls == self.budget
 
 
 class PosteriorSummary(ArmSummary):

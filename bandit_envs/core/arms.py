@@ -28,6 +28,9 @@ class Arms(Kernel):
         Whether a given instance is renumbered each episode. None leaves that to `for_comparison`.
     default, limit : int
         The number of arms if nothing else says, and the most allowed.
+    is_example : bool, default False
+        Whether `given` is one of many instances. Their numbering may mean something, so they are
+        shuffled only on request.
     """
 
     def __init__(
@@ -39,10 +42,11 @@ class Arms(Kernel):
         *,
         default: int,
         limit: int,
+        is_example: bool = False,
     ) -> None:
         if isinstance(names, str) or not isinstance(names, Iterable | None):
             raise InputError(f"arm_names must be a list of names, not {names!r}.")
-        labels = _labels(given) if names is None else [str(name) for name in names]
+        labels = labels_of(given) if names is None else [str(name) for name in names]
         if given is None:
             count = n_arms if n_arms is not None else len(labels) if labels else default
         elif isinstance(given, str) or not hasattr(given, "__len__") or np.isscalar(given):
@@ -59,9 +63,10 @@ class Arms(Kernel):
         if uses > 1:
             raise InputError(f"arm_names must differ, but {name!r} appears {uses} times.")
 
-        self.given = given is not None
+        self.given = given is not None and not is_example
+        self.can_shuffle = given is not None  # for arms drawn from a prior, it would change nothing
         self.shuffle_is_set = shuffle is not None
-        self.shuffle = shuffle is not None and checks.flag("shuffle", shuffle) and self.given
+        self.shuffle = shuffle is not None and checks.flag("shuffle", shuffle) and self.can_shuffle
         self.order = np.arange(self.count, dtype=np.int64)
 
     def start(self, stream: Stream) -> None:
@@ -73,7 +78,7 @@ class Arms(Kernel):
         """A copy that shuffles a given instance, unless `shuffle` or the setting says not to."""
         twin = copy.copy(self)
         if shuffle is not None:
-            twin.shuffle = self.given and shuffle
+            twin.shuffle = self.can_shuffle and shuffle
         elif not self.shuffle_is_set:
             twin.shuffle = self.given
         return twin
@@ -87,7 +92,7 @@ class Arms(Kernel):
         return f"arm {arm}" if self.names[arm] == str(arm) else f"arm {self.names[arm]!r}"
 
 
-def _labels(given: Any) -> list[str] | None:
+def labels_of(given: Any) -> list[str] | None:
     """The index of a pandas Series or DataFrame, or the columns where only they have names."""
     axes = [[str(label) for label in axis] for axis in getattr(given, "axes", [])]
     return next((axis for axis in axes if axis != list(map(str, range(len(axis))))), None)

@@ -56,7 +56,7 @@ def choice(name: str, value: Any, choices: Collection[str]) -> str:
 
 def floats(name: str, values: Any, ndim: int) -> np.ndarray:
     """A private float64 copy of a list, an array, a Series or a DataFrame."""
-    wanted = "a list of numbers" if ndim == 1 else "a square table of numbers"
+    wanted = "a list of numbers" if ndim == 1 else "a table of numbers"
     try:
         array = np.array(values, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:

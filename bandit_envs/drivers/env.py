@@ -164,6 +164,10 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
         """The present episode, hidden instance included: for pictures and tests, not for agents."""
         return self.batch.snapshot()
 
+    def hidden_instance(self) -> dict[str, Any]:
+        """What players may not know of the present episode, such as the `means`. For analysis."""
+        return self.state().hidden_instance()
+
     @property
     def batch(self) -> Batch[Problem]:
         """The memory that the compiled rules work on."""

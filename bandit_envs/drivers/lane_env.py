@@ -53,6 +53,9 @@ class LaneEnv:
     def state(self) -> Problem:
         return self._lanes.batch.snapshot(self._lane)
 
+    def hidden_instance(self) -> dict[str, Any]:
+        return self.state().hidden_instance()
+
     def last_step(self, observation: np.ndarray) -> tuple[int, float] | None:
         return self._lanes.problem.last_step.decode(observation)
 

@@ -1,7 +1,7 @@
 """The one native `gymnasium.vector.VectorEnv`. It matches `SyncVectorEnv` step for step."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -122,10 +122,16 @@ class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
         return observations, rewards, terminated, truncated, infos
 
     def render(self) -> tuple[Any, ...]:
+        return tuple(map(self._renderer.render, self._states()))
+
+    def hidden_instances(self) -> list[dict[str, Any]]:
+        """For each env, what players may not know of its present episode. For analysis."""
+        return [state.hidden_instance() for state in self._states()]
+
+    def _states(self) -> Iterator[Problem]:
         if not self._lanes.started:
             raise reset_needed(started=False)
-        snapshot = self._lanes.batch.snapshot
-        return tuple(self._renderer.render(snapshot(lane)) for lane in range(self.num_envs))
+        return map(self._lanes.batch.snapshot, range(self.num_envs))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._setting_names:

@@ -4,16 +4,18 @@ import math
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from bandit_agents.best_arm.base import ArmAgent
+from bandit_agents.best_arm.bounds import LOWER, UPPER, bound, furthest_bound
 from bandit_envs import full_id
 from bandit_envs.core import checks
-from bandit_envs.core.kernels import outlined
 
 
 class KullbackLeiblerLUCB(ArmAgent):
     """Each round pulls the best empirical arm, then its rival of highest upper confidence bound.
 
+    For the `top` arms, the first is the one of lowest lower bound among those that lead.
     Under `stopping="agent"` it stops when their bounds overlap by less than the tolerance.
 
     Parameters
@@ -22,7 +24,7 @@ class KullbackLeiblerLUCB(ArmAgent):
     seed : int, optional
     """
 
-    tries_all = True
+    tries_all = finds_several = True
     relies_on = ("delta",)
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
@@ -30,6 +32,7 @@ class KullbackLeiblerLUCB(ArmAgent):
         self.log_scale = math.log(405.5 * self.n / self.known_in(env).delta)
         self.round = self.rival = 0
         self.rival_is_due = self.is_sure = False
+        self.is_left_out = np.zeros(self.n, np.bool_)
 
     def clear(self) -> None:
         self.round = self.rival = 0
@@ -42,51 +45,33 @@ class KullbackLeiblerLUCB(ArmAgent):
         self.round += 1
         level = self.log_scale + 1.1 * math.log(self.round)
         level += math.log(level)
-        leader = self.stream.argmax(self.evidence.means, 0.0)
-        upper = self.find_rival(leader, level)
-        if self.names_answer:
-            self.is_sure = upper - self.bound(leader, level, -1) < self.evidence.tolerance
+        leader, lower = self.weakest_leader(level)
+        self.rival, upper = furthest_bound(
+            self.evidence, self.stream, level, UPPER, self.rival, self.is_left_out
+        )
+        self.is_sure = upper - lower < self.evidence.tolerance
         return leader
 
-    def stop_or_pull(self, arm: int) -> int:
-        return self.n + arm if self.is_sure and self.rival_is_due else arm
-
-    def find_rival(self, leader: int, level: float) -> float:
-        """Set `rival` and return its bound. Only arms that pass the best so far are solved for."""
-        means, counts, family = self.evidence.means, self.evidence.counts, self.evidence.family
-        rival = self.rival if self.rival != leader else (leader + 1) % self.n
-        first, upper, equals = rival, self.bound(rival, level, 1), 1
+    def weakest_leader(self, level: float) -> tuple[int, float]:
+        """The leading arm of lowest lower bound, and that bound. Marks all leaders as left out."""
+        evidence, is_left_out = self.evidence, self.is_left_out
+        if self.n_wanted == 1:
+            leader = self.stream.argmax(evidence.means, 0.0)
+            is_left_out.fill(False)
+            is_left_out[leader] = True
+            return leader, bound(evidence, leader, level, LOWER) if self.names_answer else -math.inf
         for arm in range(self.n):
-            if arm in (leader, first):
-                continue
-            if means[arm] == means[rival] and (
-                counts[arm] == counts[rival] or upper == family.high
-            ):
-                equals += 1
-                rival = arm if self.stream.below(equals) == 0 else rival
-            elif means[arm] >= upper or counts[arm] * family.divergence(means[arm], upper) < level:
-                rival, upper, equals = arm, self.bound(arm, level, 1), 1
-        self.rival = rival
-        return upper
+            is_left_out[arm] = not evidence.leads(arm)
+        last = np.int64(evidence.leading(self.n_wanted - 1))
+        weakest = furthest_bound(evidence, self.stream, level, LOWER, last, is_left_out)  # type: ignore[arg-type]
+        for arm in range(self.n):
+            is_left_out[arm] = evidence.leads(arm)
+        return weakest
 
-    @outlined
-    def bound(self, arm: int, level: float, side: int) -> float:
-        """The mean, above or below the empirical one, at which N d(empirical, mean) = level."""
-        family, mean = self.evidence.family, self.evidence.means[arm]
-        target = level / self.evidence.counts[arm]
-        inner, outer = 0.0, abs((family.high if side > 0 else family.low) - mean)
-        if outer == 0:
-            return mean
-        reach = math.sqrt(2 * family.variance(mean) * target) or target
-        for _ in range(100):  # Newton's method, within a bracket
-            if not inner < reach < outer:
-                reach = (inner + outer) / 2 if outer < math.inf else 2 * inner
-            excess = family.divergence(mean, mean + side * reach) - target
-            if abs(excess) < 1e-8 * target or outer - inner < 1e-13 * reach:
-                break
-            inner, outer = (reach, outer) if excess < 0 else (inner, reach)
-            reach -= excess * family.variance(mean + side * reach) / reach
-        return mean + side * min(reach, outer)
+    def stop_or_pull(self, arm: int) -> int:
+        if not (self.is_sure and self.rival_is_due):
+            return arm
+        return self.n + arm if self.n_wanted == 1 else self.answer()
 
 
 def make_pool_env(

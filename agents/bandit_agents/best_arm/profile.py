@@ -1,4 +1,4 @@
-"""The profiles of the two best-arm problems."""
+"""The profiles of the two best-arm problems, and what all problems of pulling arms share."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -21,15 +21,40 @@ if TYPE_CHECKING:
 RUSSO_MEANS = [0.1, 0.2, 0.3, 0.4, 0.5]
 
 
-class ArmProfile(Profile):
-    """What the best-arm problems share."""
+class PullProfile(Profile):
+    """For any problem whose actions pull arms: it reads means, and reports shares of pulls."""
+
+    def facts(self, problem: Any) -> dict[str, Any]:
+        ranks = [f"rank {rank + 1}" for rank in range(problem.arms.count)]
+        arms = list(problem.arms.names) if problem.arms.given else ranks
+        return super().facts(problem) | {"arms": arms}
+
+    def read_instance(
+        self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
+    ) -> dict[str, Any]:
+        from bandit_agents.data.means import read_means
+
+        return {"means": read_means(path, columns, encoding)}
+
+    def instructions(self, problem: Any) -> str:
+        return f"Type an arm to pull, 0 to {problem.known.n_arms - 1}."
+
+    def read_move(self, problem: Any, typed: str) -> int | None:
+        return arm_numbers(problem).get(typed)
+
+
+class ArmProfile(PullProfile):
+    """What the problems of fixed confidence share."""
 
     #: Whether the error is at most delta on every instance, so that the lower bound on pulls applies.
     keeps_delta_everywhere = False
 
     def line_up(self, problem: Any) -> list[str]:
         known, family = problem.known, problem.known.family
-        names = ["ttts", "eb-tci", "track-and-stop", "kl-lucb", "round-robin"]
+        if known.top > 1:
+            return ["eb-tci", "kl-lucb", "round-robin", *([] if known.agent_stops else ["random"])]
+        names = ["ttts", "ttts:beta=adaptive", "eb-tci", "eb-tci:beta=adaptive"]
+        names += ["track-and-stop", "kl-lucb", "round-robin"]
         if known.n_arms <= 100:
             names.append("ttps")
             if family.has_finite_mean:
@@ -41,9 +66,7 @@ class ArmProfile(Profile):
         return names
 
     def facts(self, problem: Any) -> dict[str, Any]:
-        facts, arms = super().facts(problem), problem.arms
-        ranks = [f"rank {rank + 1}" for rank in range(arms.count)]
-        facts["arms"] = list(arms.names) if arms.given else ranks
+        facts = super().facts(problem)
         if hardness := _hardness(problem):
             facts["optimal_shares"] = hardness.allocation.tolist()
             if self.keeps_delta_everywhere:
@@ -76,22 +99,16 @@ class ArmProfile(Profile):
         yield f"With equal shares: {solution['gamma_uniform']:.6g}"
         yield f"Lower bound on expected pulls: {solution['lower_bound']:,.1f}"
 
-    def read_instance(
-        self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
-    ) -> dict[str, Any]:
-        from bandit_agents.data.means import read_means
-
-        return {"means": read_means(path, columns, encoding)}
-
     def instructions(self, problem: Any) -> str:
-        pulling = f"Type an arm to pull, 0 to {problem.known.n_arms - 1}."
-        return f"{pulling} To answer, type: name 0." if problem.known.agent_stops else pulling
+        pulling, top = super().instructions(problem), problem.known.top
+        if not problem.known.agent_stops:
+            return pulling
+        return f"{pulling} To {'answer' if top == 1 else f'name each of {top}'}, type: name 0."
 
     def read_move(self, problem: Any, typed: str) -> int | None:
-        numbers = arm_numbers(problem)
         if not typed.startswith("name "):
-            return numbers.get(typed)
-        answer = numbers.get(typed.removeprefix("name ").strip())
+            return super().read_move(problem, typed)
+        answer = super().read_move(problem, typed.removeprefix("name ").strip())
         return None if answer is None else problem.known.n_arms + answer
 
 
@@ -140,7 +157,9 @@ class BayesianProfile(ArmProfile):
 
 def _hardness(problem: Any) -> Complexity | None:
     """Of given means with one best arm, which must be named exactly."""
-    means, settings = problem.instance.given, problem.known.settings
-    if not problem.arms.given or (means == means.max()).sum() > 1 or problem.tolerance:
+    if not problem.arms.given or problem.tolerance or problem.known.top > 1:
+        return None
+    (means,), settings = problem.instance.examples(), problem.known.settings
+    if (means == means.max()).sum() > 1:
         return None
     return complexity(means, settings["family"], problem.delta, sigma=settings["sigma"])

@@ -12,7 +12,8 @@ from bandit_envs.best_arm.evidence import Evidence
 from bandit_envs.best_arm.families import Exponential
 from bandit_envs.best_arm.posterior import Posterior
 from bandit_envs.core import checks
-from bandit_envs.core.kernels import Kernel
+from bandit_envs.core.kernels import Kernel, outlined
+from bandit_envs.core.problem import NOBODY
 from bandit_envs.core.special import log_whole
 from bandit_envs.errors import InputError
 
@@ -50,10 +51,10 @@ class TunedBeta(Kernel):
     def current(self, evidence: Evidence) -> float:
         """The share for the next pull."""
         if evidence.pulls >= self.due:
-            family, means, best = evidence.family, self.means, 0
+            means, best = self.means, 0
             for arm in range(len(means)):
-                total, count = evidence.totals[arm], evidence.counts[arm]
-                means[arm] = (total + family.prior_total) / (count + family.prior_count)
+                total, count = evidence.belief(arm)
+                means[arm] = total / count
                 best = arm if means[arm] > means[best] else best
             self.allocator.solve(means, FREE, 1e-4)
             self.value = min(max(self.allocator.shares[best], 0.01), 0.99)
@@ -71,6 +72,8 @@ class TopTwo(ArmAgent):
         super().__init__(env, seed)
         if isinstance(beta, str) and beta.lower() != "adaptive":
             raise InputError(f'beta must be a number in (0, 1) or "adaptive", not {beta!r}.')
+        if isinstance(beta, str) and self.n_wanted > 1:
+            raise InputError(f"beta=adaptive is tuned for one best arm, not top={self.n_wanted}.")
         self.beta = beta
         self.leaders_share = (
             TunedBeta(self.evidence)
@@ -154,7 +157,7 @@ class TopTwoValue(TopTwoProbability):
         super().__init__(env, beta, seed)
         family = self.evidence.family
         if isinstance(family, Exponential) and family.is_improper:
-            self.first_pulls = 2  # after one, the mean's expectation is still infinite
+            self.first_pulls.each = 2  # after one, the mean's expectation is still infinite
         if not family.has_finite_mean:
             raise InputError(
                 "ttvs needs a prior under which an arm's mean has a finite expectation."
@@ -211,6 +214,9 @@ class Thompson(TopTwoThompson):
 class EmpiricalBestTransportationCost(TopTwo):
     """EB-TCI. The best empirical mean; then the rival of least evidence plus log pulls.
 
+    For the `top` arms, we extend it: the leader is the one among those that lead which has the least
+    evidence plus log pulls against the last challenger.
+
     Parameters
     ----------
     env : env, str or KnownArms
@@ -219,18 +225,43 @@ class EmpiricalBestTransportationCost(TopTwo):
     seed : int, optional
     """
 
-    tries_all = True
+    tries_all = finds_several = True
 
     def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
         super().__init__(env, beta, seed)
         self.merits = np.zeros(self.n)
+        self.rival = 0
+
+    def clear(self) -> None:
+        self.leaders_share.clear()
+        self.rival = NOBODY
 
     def leader(self) -> int:
-        return self.stream.argmax(self.evidence.means, 0.0)
+        if self.n_wanted == 1:
+            return self.stream.argmax(self.evidence.means, 0.0)
+        return self.weakest_leader()
+
+    @outlined
+    def weakest_leader(self) -> int:
+        """The leading arm that is least clearly ahead of the last challenger."""
+        evidence, merits = self.evidence, self.merits
+        if self.rival == NOBODY or evidence.leads(self.rival):
+            self.rival = evidence.leading(self.n_wanted)
+        for arm in range(self.n):
+            merits[arm] = self.doubt(arm, self.rival, arm) if evidence.leads(arm) else -math.inf
+        return self.stream.argmax(merits, 1e-9)
 
     def challenger(self, leader: int) -> int:
         evidence, merits = self.evidence, self.merits
         for arm in range(self.n):
-            merits[arm] = -evidence.against(leader, arm) - log_whole(int(evidence.counts[arm]))
+            merits[arm] = self.doubt(leader, arm, arm)
         merits[leader] = -math.inf
-        return self.stream.argmax(merits, 1e-9)
+        for place in range(self.n_wanted if self.n_wanted > 1 else 0):
+            merits[evidence.leading(place)] = -math.inf
+        self.rival = self.stream.argmax(merits, 1e-9)
+        return self.rival
+
+    def doubt(self, ahead: int, behind: int, candidate: int) -> float:
+        """Minus a pair's evidence, less the log pulls of the one of them that might be pulled."""
+        evidence = self.evidence
+        return -evidence.against(ahead, behind) - log_whole(int(evidence.counts[candidate]))

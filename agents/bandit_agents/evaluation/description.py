@@ -18,7 +18,7 @@ _PACKAGES = ("bandit-envs", "gymnasium", "numpy", "scipy", "numba", "stable-base
 def describe_run(env: Any, episodes: int, seed: int) -> dict[str, Any]:
     """What tells one run from another at a glance, its agents aside."""
     problem, settings = problem_of(env), plain_settings(env.unwrapped.settings)
-    if isinstance(problem.arms, Arms) and problem.arms.given:
+    if isinstance(problem.arms, Arms) and problem.arms.can_shuffle:
         settings |= {"arm_names": list(problem.arms.names), "shuffle": problem.arms.shuffle}
     *wrappers, _ = layers(env)
     spec = env.unwrapped.spec

@@ -11,6 +11,7 @@ import scipy
 
 from bandit_agents.reports.blocks import COUNT, PER_EPISODE, Block, joined
 from bandit_agents.reports.intervals import Sample, accuracy_interval
+from bandit_agents.reports.tables import comparison_lines, comparison_report, ranks_by_accuracy
 from bandit_agents.reports.text import assignments, title
 from bandit_envs.errors import InputError, unknown
 
@@ -99,7 +100,7 @@ class Results:
         import pandas as pd
 
         if "arms" not in self.facts:
-            raise InputError("Shares of pulls are kept for the best-arm problems only.")
+            raise InputError("Shares of pulls are kept only for the problems that pull arms.")
         columns = {label: block.shares / len(block.cost) for label, block in self._blocks.items()}
         if "optimal_shares" in self.facts:
             columns["optimal share"] = self.facts["optimal_shares"]
@@ -155,8 +156,6 @@ class Results:
         return plot_results(self, kind)
 
     def __repr__(self) -> str:
-        from bandit_agents.reports.tables import comparison_lines, comparison_report
-
         return "\n".join(comparison_lines(comparison_report(self)))
 
     def _row(self, index: int) -> dict[str, Any]:
@@ -191,7 +190,7 @@ class Results:
 
     def _ranked(self, rows: dict[str, dict[str, Any]]) -> list[str]:
         errors = {label: 1 - row["accuracy"] for label, row in rows.items()}
-        if "delta" in self.facts or not self.facts["has_answer"]:
+        if not ranks_by_accuracy(self.facts):
             erring = {label for label, row in rows.items() if row["exceeds_delta"]}
         else:
             allowed = max(

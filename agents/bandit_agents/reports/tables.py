@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 Row = Mapping[str, Any]
 
 
+def ranks_by_accuracy(facts: Row) -> bool:
+    """Whether agents could save cost by erring, with no `delta` to hold them to."""
+    return facts["has_answer"] and "delta" not in facts and "cost_scores_answer" not in facts
+
+
 def comparison_report(results: "Results") -> dict[str, Any]:
     """The summary, with each agent's difference from the first."""
     summary = results.summary
@@ -38,13 +43,15 @@ def comparison_lines(report: Row) -> Lines:
         columns["gap to optimum"] = [number(gap, 2, "%") for gap in gaps]
     if not has_exact:
         if facts["has_answer"]:
-            columns |= _answer_columns(rows)
+            columns |= _answer_columns(rows, with_quantiles="cost_scores_answer" not in facts)
         behind = {row["agent"]: row for row in report["differences"]}
-        columns["less the first (95%)"] = [_difference(behind.get(row["agent"])) for row in rows]
+        columns["less the first (95%)"] = [
+            _difference(behind.get(row["agent"]), _places(rows)) for row in rows
+        ]
     yield f"{report['title']}\n"
     yield from table(columns, left=2 if "options" in columns else 1)
     notes = [*_fact_notes(facts), *_row_notes(rows)]
-    if facts["has_answer"] and "delta" not in facts:
+    if ranks_by_accuracy(facts):
         notes.append("Agents that are less accurate than the best rank last, whatever they save.")
     if notes:
         yield ""
@@ -73,11 +80,17 @@ def _by_exact_cost(rows: Sequence[Row]) -> list[Row]:
     return sorted(rows, key=rank)
 
 
+def _places(rows: Sequence[Row]) -> int:
+    """The decimal places for costs: two, or enough for three digits of the least one."""
+    least = min((row["mean_cost"] for row in rows if row["mean_cost"] > 0), default=1)
+    return min(max(2, 2 - math.floor(math.log10(least))), 12)
+
+
 def _cost_columns(rows: Sequence[Row], cost_name: str) -> dict[str, list[str]]:
-    agents, means, intervals = [], [], []
+    agents, means, intervals, places = [], [], [], _places(rows)
     for row in rows:
         agent = printable(row["agent"], 40)
-        mean, interval = number(row["mean_cost"]), span(row["interval"])
+        mean, interval = number(row["mean_cost"], places), span(row["interval"], places)
         agents.append(f"{agent} !" if row["exceeds_delta"] else agent)
         means.append(f">= {mean}" if row["is_lower_bound"] else mean)
         intervals.append(f"{interval} ?" if row["too_few_episodes"] else interval)
@@ -90,24 +103,24 @@ def _cost_columns(rows: Sequence[Row], cost_name: str) -> dict[str, list[str]]:
     return columns
 
 
-def _answer_columns(rows: Sequence[Row]) -> dict[str, list[str]]:
-    columns = {
-        "median / 90% / 99%": [
+def _answer_columns(rows: Sequence[Row], with_quantiles: bool) -> dict[str, list[str]]:
+    columns = {}
+    if with_quantiles:
+        columns["median / 90% / 99%"] = [
             f"{row['median']:,.0f} / {row['q90']:,.0f} / {row['q99']:,.0f}" for row in rows
-        ],
-        "accuracy (95%)": [
-            f"{row['accuracy']:.4f} ({span(row['accuracy_interval'], 4)})" for row in rows
-        ],
-    }
+        ]
+    columns["accuracy (95%)"] = [
+        f"{row['accuracy']:.4f} ({span(row['accuracy_interval'], 4)})" for row in rows
+    ]
     if any(row["mean_penalty"] > 0 for row in rows):
         columns["penalty"] = [number(row["mean_penalty"]) for row in rows]
     return columns
 
 
-def _difference(row: Row | None) -> str:
+def _difference(row: Row | None, places: int) -> str:
     if row is None:
         return ""
-    return f"{row['difference']:+,.2f} ({span(row['interval'])})"
+    return f"{row['difference']:+,.{places}f} ({span(row['interval'], places)})"
 
 
 def _fact_notes(facts: Row) -> Lines:
@@ -118,6 +131,11 @@ def _fact_notes(facts: Row) -> Lines:
         yield f"The optimum is not known exactly: it lies in {span(facts['optimum_bounds'])}."
     if "lower_bound" in facts:
         yield f"Lower bound for any rule that errs at most delta: {facts['lower_bound']:,.1f} {unit}."
+    if "asymptotic_bound" in facts:
+        yield (
+            f"Asymptotic lower bound: {facts['asymptotic_bound']:,.4g} ln t, for rules that do well "
+            "on every instance. Short runs can lie below it."
+        )
 
 
 def _row_notes(rows: Sequence[Row]) -> Lines:

@@ -7,6 +7,7 @@ and it is imported at the first compilation.
 """
 
 from bandit_envs.core.kernels.batch import Batch, Residence
+from bandit_envs.core.kernels.callbacks import Callback, call_back
 from bandit_envs.core.kernels.entries import call, compiled, runs_as_python
 from bandit_envs.core.kernels.interrupts import interruptible
 from bandit_envs.core.kernels.kernel import Kernel, shared
@@ -17,9 +18,11 @@ from bandit_envs.core.kernels.views import nth
 __all__ = [
     "IN_PYTHON",
     "Batch",
+    "Callback",
     "Kernel",
     "Residence",
     "call",
+    "call_back",
     "compiled",
     "helper",
     "interruptible",

@@ -25,7 +25,8 @@ def interruptible(check: Callable[[], None]) -> Iterator[None]:
         _CHECK.reset(token)
 
 
-def poll() -> None:
+def poll() -> float:
     """What a long loop calls. Python handles any pending Ctrl-C on entering a function."""
     if check := _CHECK.get(None):
         check()
+    return 0.0  # compiled code expects a number of every call into Python

@@ -18,10 +18,10 @@ from numba.core.targetconfig import ConfigStack
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import models, register_model
 
-from bandit_envs.core.kernels import views
+from bandit_envs.core.kernels import callbacks, views
 from bandit_envs.core.kernels.fingerprint import COMPILED_MEMBERS, fingerprint, survey_of
 from bandit_envs.core.kernels.marks import IN_PYTHON, is_helper, options_of
-from bandit_envs.core.kernels.native import lowering, rules
+from bandit_envs.core.kernels.native import lowering, python, rules
 from bandit_envs.core.kernels.native.faults import Fault, blame
 from bandit_envs.core.kernels.native.guards import GuardedLower
 from bandit_envs.core.kernels.native.lowering import KernelType
@@ -184,6 +184,8 @@ def _constant(code: ir.FunctionIR, expression: Any) -> Any:
 def _compiled_form(value: Any) -> Any:
     if value is views.nth:
         return lowering.nth
+    if value is callbacks.call_back:
+        return python.call_back
     if isinstance(value, Dispatcher):  # a user's own `numba.njit`, which needs the guards too
         return _Helper(value.py_func)
     return _Helper(value) if is_helper(value) else None

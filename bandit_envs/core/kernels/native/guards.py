@@ -13,6 +13,7 @@ from numba.np.arrayobj import make_array_flat_cls
 from bandit_envs.core.kernels.interrupts import poll
 from bandit_envs.core.kernels.names import collision, reserved_in
 from bandit_envs.core.kernels.native.lowering import KernelType
+from bandit_envs.core.kernels.native.python import emit_call
 from bandit_envs.core.kernels.origins import Place, is_users, message_at
 from bandit_envs.errors import InputError
 
@@ -117,18 +118,7 @@ class GuardedLower(Lower):
         return isinstance(callee, types.BoundFunction) or is_helper or has_array
 
     def _poll(self) -> None:
-        python = self.context.get_python_api(self.builder)
-        lock = python.gil_ensure()
-        # Not `unserialize`, which runs Python code too, and so could itself be interrupted.
-        module = python.import_module(
-            self.context.insert_const_string(self.module, poll.__module__)
-        )
-        result = python.call_method(module, poll.__name__)
-        python.decref(module)
-        python.decref(result)
-        python.gil_release(lock)
-        with cgutils.if_unlikely(self.builder, cgutils.is_null(self.builder, result)):
-            self.call_conv.return_exc(self.builder)
+        emit_call(self.context, self.builder, poll)
 
 
 class _GuardedContext(CPUContext):

@@ -1,0 +1,1 @@
+"""Policies for the ordinary bandit, which seek reward."""

@@ -1,0 +1,1 @@
+"""Policies made for a fixed budget of pulls. The best-arm samplers play that problem too."""

@@ -1,0 +1,38 @@
+"""The profile of `FixedBudget-v0`."""
+
+from typing import TYPE_CHECKING, Any
+
+from bandit_agents.best_arm.profile import PullProfile
+
+if TYPE_CHECKING:
+    from bandit_agents.learned.presets import Preset
+
+
+class FixedBudgetProfile(PullProfile):
+    """Every agent takes as many pulls, and its cost is how good its answer is."""
+
+    def line_up(self, problem: Any) -> list[str]:
+        for_one = ["ucb-e", "ttts"] if problem.known.top == 1 else []
+        return ["sequential-halving", "successive-rejects", *for_one, "eb-tci", "round-robin"]
+
+    def facts(self, problem: Any) -> dict[str, Any]:
+        return super().facts(problem) | {"cost_scores_answer": True}
+
+    def preset(self, problem: Any) -> "Preset":
+        from bandit_agents.learned.presets import Preset
+
+        known = problem.known
+        unit = 1.0 if known.loss == "error" else known.family.unit / 8
+        return Preset(
+            steps=5_000_000,
+            scale=2 / unit,
+            gamma=1.0,
+            gae_lambda=0.8,
+            potential=("progress", unit),
+            policy_options={"always_sample": True},
+        )
+
+    def instructions(self, problem: Any) -> str:
+        known = problem.known
+        best = "best arm" if known.top == 1 else f"{known.top} best arms, one at a time"
+        return f"{super().instructions(problem)} After {known.budget:,} pulls, type the {best}."
