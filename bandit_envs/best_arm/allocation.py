@@ -179,7 +179,7 @@ def pair_evidence(
 def least_regret_rate(family: Family, means: np.ndarray) -> float:
     """Lai and Robbins's C: a rule that does well on every instance has regret of C ln t or more."""
     best, rate = means.max(), 0.0
-    for arm in np.flatnonzero(means < best):
+    for arm in np.flatnonzero(means < best).tolist():
         with np.errstate(divide="ignore"):  # a best arm that never fails costs nothing to trust
             divergence = family.divergence(means[arm] / family.unit, best / family.unit)
         # Means so close that their divergence is lost in rounding would only add to the bound.

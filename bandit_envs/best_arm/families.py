@@ -43,6 +43,7 @@ class Family(Kernel):
     #: The range of means.
     low: ClassVar[float]
     high: ClassVar[float]
+    has_unequal_noise: ClassVar[bool] = False
 
     def __init__(self, prior: Any = None, sigma: float = 1.0) -> None:
         self.centre, self.unit = 0.0, sigma
@@ -273,6 +274,8 @@ class Gaussian(Family):
 
 class UnequalGaussian(Gaussian):
     """Each arm has its own noise. The largest is the unit, so a quieter arm's pull counts as many."""
+
+    has_unequal_noise = True
 
     def __init__(self, prior: Any, sigmas: np.ndarray) -> None:
         super().__init__(prior, float(sigmas.max()))

@@ -48,8 +48,9 @@ class FixedBudget(ArmProblem):
     Actions
         `Discrete(n)`: i pulls arm i. After the budget, each of the next `top` actions names an arm.
     Observations
-        A `Box` with `mean`, `log_pulls`, `share`, `lead` and `named` for each arm; then
-        `log_steps`, `progress`, `time_left`, `naming`, `last_action` and `last_outcome`.
+        A `Box` with `mean`, `log_pulls`, `share` and `leads` for each arm, and `named` if `top` is
+        over 1; then `log_steps`, `progress`, `time_left`, `naming`, `last_action` and
+        `last_outcome`.
     Reward
         Minus the loss, on the last step.
     End

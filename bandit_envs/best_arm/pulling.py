@@ -123,6 +123,7 @@ class ArmProblem(Pulling, Identification):
         if self.tolerance > 0:
             return worst >= means[self.best_arms[top - 1]] - self.tolerance * (1 + 1e-9)
         missed = 0
-        for arm in self.best_arms:
+        for place in range(top):
+            arm = self.best_arms[place]
             missed += means[arm] > worst and not self.is_named(arm, top)
         return missed == 0

@@ -73,14 +73,18 @@ class Ranking(Kernel):
 
     def move(self, arm: int, means: np.ndarray) -> None:
         """Put an arm whose mean has changed in its place."""
-        order, place, mean = self.order, np.int64(self.places[arm]), means[arm]
-        while place > 0 and mean > means[order[place - 1]]:
-            self.put(order[place - 1], place)
+        place, mean = self.places[np.uint32(arm)], means[np.uint32(arm)]
+        while place > 0 and mean > means[self.at(place - 1)]:
+            self.put(self.at(place - 1), place)
             place -= 1
-        while place < len(order) - 1 and mean < means[order[place + 1]]:
-            self.put(order[place + 1], place)
+        while place < len(means) - 1 and mean < means[self.at(place + 1)]:
+            self.put(self.at(place + 1), place)
             place += 1
         self.put(arm, place)
+
+    def at(self, place: int) -> int:
+        """The arm in a place. Unsigned indices spare the test for a negative one."""
+        return np.uint32(self.order[np.uint32(place)])  # type: ignore[return-value]
 
     def put(self, arm: int, place: int) -> None:
         """Note an arm's place."""

@@ -1,6 +1,5 @@
 """The settings that all problems of pulling arms share, made into arms and a family."""
 
-import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -98,12 +97,7 @@ def drawing_function(instances: Any) -> Callable[[np.random.Generator], Any] | N
     if not isinstance(instances, str):
         return instances if callable(instances) else None
     module, _, name = instances.partition(":")
-    function = None
-    if module and name:
-        owner = import_users_module(module)
-        function = functools.reduce(
-            lambda it, part: getattr(it, part, None), name.split("."), owner
-        )
+    function = getattr(import_users_module(module), name, None) if module and name else None
     if not callable(function):
         raise InputError(
             f"instances must be a table, a function, or its module:name, not {instances!r}."

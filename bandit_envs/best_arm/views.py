@@ -1,11 +1,12 @@
 """The observations of the problems of pulling arms, from the record of pulls."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from bandit_envs.best_arm.evidence import Evidence, TopEvidence
-from bandit_envs.best_arm.families import Family, UnequalGaussian
+from bandit_envs.best_arm.families import Family
 from bandit_envs.best_arm.known import prior_scale
 from bandit_envs.best_arm.posterior import Posterior
 from bandit_envs.best_arm.record import RankedRecord, Record
@@ -21,8 +22,7 @@ class ArmSummary(Kernel):
 
     def __init__(self, family: Family, per_arm: Bounds, overall: Bounds) -> None:
         self.per_arm = {"mean": SIGNED, "log_pulls": LOG_COUNT, "share": UNIT, **per_arm}
-        self.shows_noise = isinstance(family, UnequalGaussian)
-        if self.shows_noise:
+        if family.has_unequal_noise:
             self.per_arm["noise"] = UNIT
         self.overall = {"log_steps": LOG_COUNT, **overall}
         self.width = len(self.per_arm)
@@ -34,19 +34,23 @@ class ArmSummary(Kernel):
         """Write the features that all the problems have."""
         centre, spread = (self.centre, self.spread) if self.has_scale else self.scale_of(seen)
         n_arms, width, share = len(seen.counts), self.width, 1 / max(seen.pulls, 1)
-        for arm in range(n_arms):
+        for arm in range(np.uint32(n_arms)):
             row, pulls = np.uint32(arm * width), seen.counts[arm]
             excess = seen.means[arm] - centre if pulls > 0 else 0.0
             observation[row] = excess / (abs(excess) + 2 * spread)
             observation[row + 1] = log_count(int(pulls))
             observation[row + 2] = pulls * share
-        for arm in range(n_arms if self.shows_noise else 0):
-            observation[(arm + 1) * width - 1] = 1 / math.sqrt(seen.family.weight(arm))
-        observation[n_arms * width] = log_count(steps)
+            self.extend_row(seen, arm, row, observation)
+            if seen.family.has_unequal_noise:
+                observation[row + width - 1] = 1 / math.sqrt(seen.family.weight(arm))
+        observation[np.uint32(n_arms * width)] = log_count(steps)
+
+    def extend_row(self, seen: Any, arm: int, row: Any, observation: np.ndarray) -> None:
+        """Write a subclass's cheap features of an arm, for which a second loop would cost more."""
 
     def write_named(self, answers: np.ndarray, n_arms: int, observation: np.ndarray) -> None:
         """Write `named`, for a subclass that has it as a row's fifth feature."""
-        for arm in range(n_arms):
+        for arm in range(np.uint32(n_arms)):
             observation[np.uint32(arm * self.width + 4)] = 0.0
         for arm in answers:
             if arm >= 0:
@@ -72,7 +76,7 @@ class BanditSummary(ArmSummary):
     def write(self, seen: Record, steps: int, observation: np.ndarray) -> None:
         """Write all of an observation but the last step."""
         self.write_rows(seen, steps, observation)
-        observation[len(seen.counts) * self.width + 1] = 1 - steps / self.horizon
+        observation[np.uint32(len(seen.counts) * self.width + 1)] = 1 - steps / self.horizon
 
 
 class EvidenceSummary(ArmSummary):
@@ -112,7 +116,6 @@ class TopEvidenceSummary(ArmSummary):
         """Write all of an observation but the last step."""
         self.write_rows(seen, steps, observation)
         n_arms, width, least = len(seen.counts), self.width, math.inf
-        self.write_named(answers, n_arms, observation)
         needed = max(seen.threshold.at(float(seen.pulls)), 1e-9)
         last_in, first_out = seen.ranking.order[seen.top - 1], seen.ranking.order[seen.top]
         for arm in range(n_arms):
@@ -120,19 +123,20 @@ class TopEvidenceSummary(ArmSummary):
             against = seen.against(arm, first_out) if leads else seen.against(last_in, arm)
             observation[arm * width + 3] = (against if leads else -against) / (against + needed)
             least = min(least, against)
+        self.write_named(answers, n_arms, observation)
         observation[n_arms * width + 1] = min(least / needed, 1.0)
 
 
 class BudgetSummary(ArmSummary):
-    """Adds how clearly each arm is in or out of the answer, those named, and the budget left.
+    """Adds which arms are among the `top` by their means, those named, and the budget left.
 
-    An arm's `lead` is z^2 / (z^2 + 4), signed, for its z-score against the arm of nearest mean on
-    the other side of the answer's edge. `progress` is the least of these.
+    `progress` is z^2 / (z^2 + 4), for the z-score of the last of those arms against the next.
     """
 
     def __init__(self, family: Family, budget: int, top: int) -> None:
         overall = {"progress": UNIT, "time_left": UNIT, "naming": UNIT}
-        super().__init__(family, {"lead": SIGNED, "named": UNIT}, overall)
+        named = {"named": UNIT} if top > 1 else {}
+        super().__init__(family, {"leads": UNIT, **named}, overall)
         self.budget, self.top = budget, top
 
     def write(
@@ -140,26 +144,26 @@ class BudgetSummary(ArmSummary):
     ) -> None:
         """Write all of an observation but the last step."""
         self.write_rows(seen, steps, observation)
-        n_arms, width, least, ranking = len(seen.counts), self.width, 1.0, seen.ranking
-        self.write_named(answers, n_arms, observation)
-        last_in, first_out = (
-            np.uint32(ranking.order[self.top - 1]),
-            np.uint32(ranking.order[self.top]),
-        )
-        noise = 4 * seen.family.most_variance(seen.means[last_in]) + 1e-300
-        for arm in range(n_arms):
-            other = first_out if ranking.places[arm] < self.top else last_in
-            own_mass, other_mass = seen.mass(arm), seen.mass(other)  # type: ignore[arg-type]
-            gap, lead = seen.means[arm] - seen.means[other], 0.0
-            if own_mass * other_mass > 0:
-                signal = gap * gap * own_mass * other_mass
-                lead = signal / (signal + noise * (own_mass + other_mass))
-            observation[np.uint32(arm * width + 3)] = -lead if gap < 0 else lead
-            least = min(least, lead)
-        end = n_arms * width
-        observation[end + 1] = least
+        n_arms, width = len(seen.counts), self.width
+        if self.top > 1:
+            self.write_named(answers, n_arms, observation)
+        end = np.uint32(n_arms * width)
+        observation[end + 1] = self.progress(seen)
         observation[end + 2] = 1 - seen.pulls / self.budget
         observation[end + 3] = seen.pulls == self.budget
+
+    def extend_row(self, seen: RankedRecord, arm: int, row: Any, observation: np.ndarray) -> None:
+        observation[row + 3] = seen.ranking.places[arm] < self.top
+
+    def progress(self, seen: RankedRecord) -> float:
+        """How clear the edge of the answer is."""
+        last_in, first_out = seen.ranking.at(self.top - 1), seen.ranking.at(self.top)
+        ahead, behind = seen.mass(last_in), seen.mass(first_out)
+        if behind == 0:
+            return 0.0
+        signal = (seen.means[last_in] - seen.means[first_out]) ** 2 * ahead * behind
+        noise = 4 * seen.family.most_variance(seen.means[last_in]) * (ahead + behind)
+        return signal / (signal + noise + 1e-300)
 
 
 class PosteriorSummary(ArmSummary):

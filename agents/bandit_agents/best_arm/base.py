@@ -44,7 +44,7 @@ class ArmAgent(Agent):
     end of a fixed budget it names those of highest `merit`.
     """
 
-    needs = KnownArms
+    needs: ClassVar[type[KnownArms]] = KnownArms
     #: Whether it pulls every arm once, in random order, before `pick` is asked.
     tries_all: ClassVar[bool] = False
     #: Whether it can look for more than one arm.
