@@ -42,8 +42,8 @@ class Bandit(Pulling):
     Actions
         `Discrete(n)`: i pulls arm i.
     Observations
-        A `Box` with `mean`, `log_pulls` and `share` for each arm; then `log_steps`, `time_left`,
-        `last_action` and `last_outcome`.
+        A `Box` with the posterior `mean`, `log_pulls` and `share` for each arm; then `log_steps`,
+        `time_left`, `last_action` and `last_outcome`.
     Reward
         The pull's outcome. The cost, which only the last `info` shows, is the regret: the best mean
         less the pulled arm's.

@@ -1,5 +1,6 @@
 """The settings that all problems of pulling arms share, made into arms and a family."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -108,6 +109,12 @@ def drawing_function(instances: Any) -> Callable[[np.random.Generator], Any] | N
 def _first_of(instances: Any) -> Any:
     """One instance, with the arms' names if it has any."""
     if function := drawing_function(instances):
+        try:
+            inspect.signature(function).bind(None)
+        except TypeError:
+            raise InputError(
+                "The function of instances must take one argument, a numpy.random.Generator."
+            ) from None
         first = function(np.random.default_rng(0))
         checks.floats("What the function of instances returns", first, 1)
         return first

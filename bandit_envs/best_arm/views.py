@@ -36,14 +36,18 @@ class ArmSummary(Kernel):
         n_arms, width, share = len(seen.counts), self.width, 1 / max(seen.pulls, 1)
         for arm in range(np.uint32(n_arms)):
             row, pulls = np.uint32(arm * width), seen.counts[arm]
-            excess = seen.means[arm] - centre if pulls > 0 else 0.0
-            observation[row] = excess / (abs(excess) + 2 * spread)
+            excess, divisor = self.excess(seen, arm, centre)
+            observation[row] = excess / (abs(excess) + 2 * spread * divisor)
             observation[row + 1] = log_count(int(pulls))
             observation[row + 2] = pulls * share
             self.extend_row(seen, arm, row, observation)
             if seen.family.has_unequal_noise:
                 observation[row + width - 1] = 1 / math.sqrt(seen.family.weight(arm))
         observation[np.uint32(n_arms * width)] = log_count(steps)
+
+    def excess(self, seen: Record, arm: int, centre: float) -> tuple[float, float]:
+        """How far an arm's mean is above the centre, as a fraction's two parts."""
+        return seen.means[arm] - centre if seen.counts[arm] > 0 else 0.0, 1.0
 
     def extend_row(self, seen: Any, arm: int, row: Any, observation: np.ndarray) -> None:
         """Write a subclass's cheap features of an arm, for which a second loop would cost more."""
@@ -67,7 +71,11 @@ class ArmSummary(Kernel):
 
 
 class BanditSummary(ArmSummary):
-    """Adds the time left."""
+    """Adds the time left, and shows posterior means.
+
+    An empirical mean overrates a lucky start, and a learner's critic is then paid for leaving it
+    untested.
+    """
 
     def __init__(self, family: Family, horizon: int) -> None:
         super().__init__(family, {}, {"time_left": UNIT})
@@ -77,6 +85,10 @@ class BanditSummary(ArmSummary):
         """Write all of an observation but the last step."""
         self.write_rows(seen, steps, observation)
         observation[np.uint32(len(seen.counts) * self.width + 1)] = 1 - steps / self.horizon
+
+    def excess(self, seen: Record, arm: int, centre: float) -> tuple[float, float]:
+        total, count = seen.belief(arm)
+        return (total - centre * count, count) if count > 0 else (0.0, 1.0)
 
 
 class EvidenceSummary(ArmSummary):

@@ -55,20 +55,10 @@ def _solve(total: float, count: float, horizon: int) -> TwoArmOptimum:
         call(_step_back, total, count, pulls, later, values, switches)
         later, values = values, later
     switches.flags.writeable = False
-    # The better of two means has the square of their distribution function.
-    best_mean = (
-        1
-        - scipy.integrate.quad(
-            lambda x: scipy.special.betainc(total, count - total, x) ** 2,
-            0,
-            1,
-            points=scipy.special.betaincinv(
-                total, count - total, [1e-9, 0.01, 0.5, 0.99, 1 - 1e-9]
-            ),
-            epsabs=1e-12,
-            limit=200,
-        )[0]
-    )
+    # The better of two means lies at a quantile u of the prior with density 2 u.
+    best_mean = scipy.integrate.quad(
+        lambda u: 2 * u * scipy.special.betaincinv(total, count - total, u), 0, 1, epsabs=1e-10
+    )[0]
     return TwoArmOptimum(float(later[0]), float(horizon * best_mean - later[0]), switches)
 
 

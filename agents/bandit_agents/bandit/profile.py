@@ -67,11 +67,12 @@ class BanditProfile(PullProfile):
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.presets import Preset
 
+        lookahead = min(max(problem.horizon / 3, 10), 100)  # in pulls
         return Preset(
-            steps=5_000_000,
-            scale=0.2 * problem.last_step.outcome_unit,
-            gamma=1 - 1 / min(max(problem.horizon / 3, 10), 100),
-            gae_lambda=0.3,
+            steps=4_000_000,
+            scale=1.5 * problem.last_step.outcome_unit / lookahead,
+            gamma=1 - 1 / lookahead,
+            gae_lambda=0.6,
             policy_options={"always_sample": True},
         )
 

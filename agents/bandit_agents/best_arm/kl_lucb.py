@@ -9,6 +9,7 @@ import numpy as np
 from bandit_agents.best_arm.base import ArmAgent
 from bandit_agents.best_arm.bounds import LOWER, UPPER, bound, furthest_bound
 from bandit_envs import full_id
+from bandit_envs.best_arm.families import Bernoulli
 from bandit_envs.core import checks
 
 
@@ -16,7 +17,8 @@ class KullbackLeiblerLUCB(ArmAgent):
     """Each round pulls the best empirical arm, then its rival of highest upper confidence bound.
 
     For the `top` arms, the first is the one of lowest lower bound among those that lead.
-    Under `stopping="agent"` it stops when their bounds overlap by less than the tolerance.
+    Under `stopping="agent"` it stops when their bounds overlap by less than the tolerance. If
+    they part while the problem's own test goes on, it pulls the pair that this test still doubts.
 
     Parameters
     ----------
@@ -29,7 +31,11 @@ class KullbackLeiblerLUCB(ArmAgent):
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
-        self.log_scale = math.log(405.5 * self.n / self.known_in(env).delta)
+        known = self.known_in(env)
+        self.log_scale = math.log(405.5 * self.n / known.delta)
+        # The test for Bernoulli arms always passes before the bounds part.
+        ends_by_test = not (known.agent_stops or known.budget)
+        self.awaits_test = ends_by_test and not isinstance(known.family, Bernoulli)
         self.round = self.rival = 0
         self.rival_is_due = self.is_sure = False
         self.is_left_out = np.zeros(self.n, np.bool_)
@@ -50,6 +56,8 @@ class KullbackLeiblerLUCB(ArmAgent):
             self.evidence, self.stream, level, UPPER, self.rival, self.is_left_out
         )
         self.is_sure = upper - lower < self.evidence.tolerance
+        if self.is_sure and self.awaits_test and not self.evidence.is_decisive():
+            leader, self.rival = self.evidence.doubted(), self.evidence.doubter
         return leader
 
     def weakest_leader(self, level: float) -> tuple[int, float]:
@@ -59,7 +67,8 @@ class KullbackLeiblerLUCB(ArmAgent):
             leader = self.stream.argmax(evidence.means, 0.0)
             is_left_out.fill(False)
             is_left_out[leader] = True
-            return leader, bound(evidence, leader, level, LOWER) if self.names_answer else -math.inf
+            is_needed = self.names_answer or self.awaits_test
+            return leader, bound(evidence, leader, level, LOWER) if is_needed else -math.inf
         for arm in range(self.n):
             is_left_out[arm] = not evidence.leads(arm)
         last = np.int64(evidence.leading(self.n_wanted - 1))
