@@ -33,6 +33,10 @@ _BUILT_IN = {
         "bandit_envs.reservoir.rules:ReservoirStreak",
         "The same, deciding only after each failure",
     ),
+    "ReservoirRegret-v0": (
+        "bandit_envs.reservoir.regret:ReservoirRegret",
+        "Fail as seldom as possible, with infinitely many arms to try",
+    ),
     "CondorcetDuel-v0": (
         "bandit_envs.dueling.regret:CondorcetDuel",
         "Duel with little regret; one arm beats all the others",

@@ -22,6 +22,7 @@ COMMAND = [sys.executable, "-m", "bandit_agents.cli"]
 BRIEF = {
     "Reservoir": {"alpha": 0.4, "beta": 0.2, "max_steps": 15},
     "ReservoirStreak": {"alpha": 0.2, "beta": 0.1, "max_steps": 8},
+    "ReservoirRegret": {"horizon": 9},
     "CondorcetDuel": {"horizon": 9},
     "BradleyTerryDuel": {"horizon": 9},
     "BestDueler": {"max_steps": 12},

@@ -22,6 +22,10 @@ BUILT_IN_AGENTS = (
     ("one-chance", "reservoir.thresholds:OneChance"),
     ("lookahead", "reservoir.thresholds:Lookahead"),
     ("optimal", "reservoir.thresholds:Optimal"),
+    ("k-failure", "reservoir_regret.rules:KFailure"),
+    ("m-run", "reservoir_regret.rules:MRun"),
+    ("two-target", "reservoir_regret.rules:TwoTarget"),
+    ("optimal", "reservoir_regret.optimum:LeastFailures"),
     ("btw", "dueling.beat_the_winner:BeatTheWinner"),
     ("mbtw", "dueling.beat_the_winner:ModifiedBeatTheWinner"),
     ("ws-w", "dueling.winner_stays:WinnerStaysWeak"),
@@ -50,6 +54,7 @@ BUILT_IN_AGENTS = (
 _BUILT_IN_PROFILES = {
     "Reservoir": "reservoir.profile:ReservoirProfile",
     "ReservoirStreak": "reservoir.profile:ReservoirProfile",
+    "ReservoirRegret": "reservoir_regret.profile:ReservoirRegretProfile",
     "CondorcetDuel": "dueling.profile:CondorcetProfile",
     "BradleyTerryDuel": "dueling.profile:BradleyTerryProfile",
     "BestDueler": "best_dueler.profile:BestDuelerProfile",

@@ -1,5 +1,5 @@
-"""Finding a good arm in an infinite Bernoulli reservoir (Zhang 2021, chapter 3)."""
+"""Infinitely many Bernoulli arms: finding a good one (Zhang 2021, chapter 3), or failing seldom."""
 
-from bandit_envs.reservoir.known import KnownReservoir
+from bandit_envs.reservoir.known import KnownReservoir, KnownReservoirRegret
 
-__all__ = ["KnownReservoir"]
+__all__ = ["KnownReservoir", "KnownReservoirRegret"]

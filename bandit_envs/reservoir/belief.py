@@ -1,4 +1,4 @@
-"""What an arm's successes and failures say about it, and when that is enough to accept it."""
+"""When an arm's successes and failures are enough to accept it."""
 
 import functools
 import math
@@ -8,18 +8,19 @@ import numpy as np
 import scipy
 
 from bandit_envs.core import checks
-from bandit_envs.core.kernels import IN_PYTHON, Batch, Kernel, call, outlined, shared, vectorised
-from bandit_envs.core.priors import as_distribution, parameters, spelling
-from bandit_envs.core.special import log_beta_tails, simd_exp
+from bandit_envs.core.kernels import Batch, call, outlined, shared
+from bandit_envs.core.priors import as_distribution, spelling
+from bandit_envs.core.special import log_beta_tails
 from bandit_envs.errors import InputError
-from bandit_envs.reservoir.quadrature import weighted_points
+from bandit_envs.rendering.text import printable
+from bandit_envs.reservoir.posterior import Posterior
 
 MOST_SUCCESSES = 10**6
 MOST_PLAYS = 1e11
 _TIE = 1e-9  # a posterior probability this close to 1 - beta reaches it
 
 
-class Belief(Kernel):
+class Belief(Posterior):
     """The posterior of an arm's mean, and the test that accepts the arm.
 
     An arm is good if its mean is at least 1 - alpha, and accepted once that has posterior
@@ -27,19 +28,13 @@ class Belief(Kernel):
     """
 
     def __init__(self, alpha: float, beta: float, prior: Any) -> None:
+        super().__init__(prior, 1 - alpha)
         self.alpha, self.beta = alpha, beta
-        self.prior = prior
-        self.target = 1 - alpha
-        means, weights = weighted_points(prior, self.target)
-        self.target -= 1e-15  # 1 - 0.7 is just above 0.3
-        self.means, self.weights = shared(means), shared(weights)
-        self.log_weights = shared(np.log(weights))
-        self.log_success = shared(np.log(np.maximum(means, 1e-300)))
-        self.log_failure = shared(np.log(np.maximum(1 - means, 1e-300)))
-        self.beta_a, self.beta_b = _beta_shapes(prior)
 
-        setting = f"With the prior {spelling(prior)}, alpha={alpha:g} and beta={beta:g}"
-        if means[-1] < self.target:
+        setting = (
+            f"With the prior {printable(spelling(prior), 80)}, alpha={alpha:g} and beta={beta:g}"
+        )
+        if self.means[-1] < self.target:
             raise InputError(
                 f"{setting}, no arm can ever be accepted: none has a mean of {1 - alpha:g} or more."
             )
@@ -58,27 +53,6 @@ class Belief(Kernel):
         self.accept_at = shared(accept_at)
         self.first_failure_plays, self.rough_plays = first_failure, rough
 
-    @vectorised
-    def weigh(self, successes: int, failures: int) -> tuple[float, float]:
-        """The posterior chances that the next play fails, and that the arm is not good."""
-        means, prior, up, down = self.means, self.log_weights, self.log_success, self.log_failure
-        if IN_PYTHON:  # the loops would take minutes over the tables that every env needs
-            logs = prior + successes * up + failures * down
-            weights = np.exp(np.maximum(logs - logs.max(), -700))
-            weights /= weights.sum()
-            return weights @ (1 - means), weights @ (means < self.target)
-        peak = -1e300
-        for i in range(len(means)):
-            peak = max(peak, prior[i] + successes * up[i] + failures * down[i])
-        total = failing = bad = 0.0
-        target = self.target
-        for i in range(len(means)):
-            weight = simd_exp(min(prior[i] + successes * up[i] + failures * down[i] - peak, 1.0))
-            total += weight
-            failing += weight * (1 - means[i])
-            bad += weight if means[i] < target else 0.0
-        return failing / total, bad / total
-
     @outlined
     def summary(self, successes: int, failures: int) -> tuple[float, float]:
         """The posterior mean and the chance that the arm is good, to float32's accuracy."""
@@ -86,7 +60,7 @@ class Belief(Kernel):
             failing, bad = self.weigh(successes, failures)
             return 1 - failing, max(1 - bad, 0.0)
         a, b = self.beta_a + successes, self.beta_b + failures
-        mean = a / (a + b)
+        mean = self.mean(successes, failures)
         if mean < self.target and 2 * (a + b + 1) * (self.target - mean) ** 2 > 25:
             return mean, 0.0  # a Beta distribution is sub-Gaussian
         return mean, math.exp(log_beta_tails(a, b, math.log(self.target / self.alpha))[1])
@@ -126,13 +100,6 @@ def _fill_thresholds(belief: Belief, thresholds: np.ndarray) -> None:
     needed = 0
     for failures in range(len(thresholds)):
         thresholds[failures] = needed = belief.successes_needed(failures, needed)
-
-
-def _beta_shapes(prior: Any) -> tuple[float, float]:
-    """(a, b) if the prior is a plain Beta distribution, else zeros."""
-    if prior.dist.name not in ("beta", "uniform") or prior.support() != (0, 1):
-        return 0.0, 0.0
-    return parameters(prior).get("a", 1.0), parameters(prior).get("b", 1.0)
 
 
 def belief_for(alpha: float = 0.05, beta: float = 0.05, prior: Any = None) -> Belief:

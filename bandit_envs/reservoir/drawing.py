@@ -53,7 +53,7 @@ def draw(state: Any, figure: Any, reveal: bool) -> None:
     axes.plot(*path, color=BLUE, linewidth=3, label="this arm")
     axes.plot(corners[-1], rows[-1], "o", color=BLUE, markersize=11, clip_on=False)
     label_axes(axes, "successes", "failures", _status(state, reveal))
-    axes.legend(loc="upper left", fontsize=12)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=12)
 
 
 def draw_regions(axes: Any, accept_at: Sequence[int], keep_at: Sequence[int] = ()) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_envs.core.kernels import Kernel, shared
 from bandit_envs.core.random import Stream
-from bandit_envs.reservoir.belief import Belief
+from bandit_envs.reservoir.posterior import Posterior
 
 
 class Urn(Kernel):
@@ -46,9 +46,9 @@ class Urn(Kernel):
 class DrawnArms(Kernel):
     """The present arm's true mean, and the highest one of the episode so far."""
 
-    def __init__(self, belief: Belief) -> None:
+    def __init__(self, posterior: Posterior) -> None:
         self.mean = self.streak_scale = self.best_mean = 0.0
-        self.urn = _urn_for(belief)
+        self.urn = _urn_for(posterior)
 
     def clear(self) -> None:
         """Forget the arms of the last episode."""
@@ -71,5 +71,5 @@ class DrawnArms(Kernel):
 
 
 @functools.lru_cache(32)
-def _urn_for(belief: Belief) -> Urn:
-    return Urn(belief.means, belief.weights)
+def _urn_for(posterior: Posterior) -> Urn:
+    return Urn(posterior.means, posterior.weights)

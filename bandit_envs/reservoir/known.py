@@ -6,8 +6,10 @@ from bandit_envs.core import checks
 from bandit_envs.core.known import Known, prior_setting
 from bandit_envs.errors import InputError
 from bandit_envs.reservoir.belief import belief_for
+from bandit_envs.reservoir.posterior import posterior_for
 
 STAY, NEW_ARM = 0, 1
+MAX_HORIZON = 10**10
 
 
 class KnownReservoir(Known):
@@ -52,3 +54,29 @@ class KnownReservoir(Known):
     @property
     def binding(self) -> tuple[str, ...]:
         return ("by_streak",)
+
+
+class KnownReservoirRegret(Known):
+    """Action 0 plays the present arm, and 1 plays a new one. The outcome is 1 for a success.
+
+    Parameters
+    ----------
+    prior : distribution or str, default "uniform"
+        Of the arms' means.
+    horizon : int, default 1000
+        The number of plays.
+    """
+
+    def __init__(self, prior: Any = None, horizon: int = 1000) -> None:
+        self.horizon = checks.integer("horizon", horizon, 1, MAX_HORIZON)
+        self.posterior = posterior_for(prior)
+        if len(self.posterior.means) == 1:
+            raise InputError(
+                f"The prior gives every arm the mean {self.posterior.means[0]:g}: there is nothing "
+                "to decide."
+            )
+        super().__init__(2)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"prior": prior_setting(self.posterior.prior), "horizon": self.horizon}

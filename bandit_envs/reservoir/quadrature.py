@@ -11,11 +11,12 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
 _MOST_PANELS = 400
 
 
-def weighted_points(prior: Any, target: float) -> tuple[np.ndarray, np.ndarray]:
+def weighted_points(prior: Any, target: float | None) -> tuple[np.ndarray, np.ndarray]:
     """Increasing means and their positive weights; the atoms themselves for a discrete prior.
 
     The posteriors that decide acceptance gather at `target`, ever more tightly as an arm is
-    played, so a continuous prior gets Gauss-Legendre panels that shrink towards it.
+    played, so a continuous prior gets Gauss-Legendre panels that shrink towards it. With no
+    target they shrink towards the highest mean, since the arms that are played longest lie there.
     """
     low, high = map(float, prior.support())
     if low < 0 or high > 1:
@@ -30,14 +31,19 @@ def weighted_points(prior: Any, target: float) -> tuple[np.ndarray, np.ndarray]:
     return means[weights > 0].astype(float), weights[weights > 0] / weights.sum()
 
 
-def _panels(prior: Any, low: float, high: float, target: float) -> tuple[np.ndarray, np.ndarray]:
+def _panels(
+    prior: Any, low: float, high: float, target: float | None
+) -> tuple[np.ndarray, np.ndarray]:
     from bandit_envs.core.distributions import mass_between
 
-    scale = min(target, (high if high > target else 1) - target)
+    if target is None:
+        target, scale, tolerance = high, (high - low) / 1024, 1e-14
+    else:
+        scale = min(target, (high if high > target else 1) - target)
+        tolerance = 1e-12 * max(float(prior.sf(target)), 1e-30)
     steps = scale * 2.0 ** np.arange(-13, 40)
     edges = np.concatenate([np.linspace(low, high, 13), target - steps, [target], target + steps])
     edges = np.unique(edges.clip(low, high))
-    tolerance = 1e-12 * max(float(prior.sf(target)), 1e-30)
     while True:
         widths = np.diff(edges)
         means = edges[:-1, None] + widths[:, None] * (_NODES + 1) / 2

@@ -7,13 +7,14 @@ import numpy as np
 from bandit_envs.core import checks
 from bandit_envs.core.identification import Identification
 from bandit_envs.reservoir import drawing
+from bandit_envs.reservoir.base import OneArmAtATime
 from bandit_envs.reservoir.instances import DrawnArms
 from bandit_envs.reservoir.known import NEW_ARM, KnownReservoir
-from bandit_envs.reservoir.record import Record
+from bandit_envs.reservoir.record import AcceptanceRecord
 from bandit_envs.reservoir.views import FEATURES, Summary
 
 
-class Reservoir(Identification):
+class Reservoir(OneArmAtATime, Identification):
     """Find an arm that is probably good, in few plays, among infinitely many Bernoulli arms.
 
     Parameters
@@ -42,6 +43,7 @@ class Reservoir(Identification):
 
     cost_name = "plays"
     known: KnownReservoir
+    seen: AcceptanceRecord
     by_streak = False
     #: An agent's thresholds 0, m_1, m_2, ..., for pictures to show.
     discard_line: tuple[int, ...] = ()
@@ -67,30 +69,17 @@ class Reservoir(Identification):
             max_steps=max_steps,
         )
         self.instance = DrawnArms(belief)
-        self.seen = Record(belief)
+        self.seen = AcceptanceRecord(belief)
         self.summary = Summary(belief)
         self.belief = belief
         self.delta = belief.beta
 
     def start(self) -> None:
-        self.instance.clear()
-        self.seen.clear()
         self.begin_search(0)
-        self.replace_arm()
-
-    def replace_arm(self) -> None:
-        """Drop the present arm, and draw a new one."""
-        self.seen.next_arm()
-        is_best = self.instance.replace_arm(self.chance)
-        self.best_arm = self.seen.arm if is_best else self.best_arm
+        self.draw_first_arm()
 
     def play(self, action: int) -> float:
-        if action == NEW_ARM:
-            self.replace_arm()
-        success = self.instance.succeeds(self.luck)
-        self.outcome = 1.0 * success
-        self.seen.successes += success
-        self.seen.add_failures(1 - success)
+        self.play_once(action)
         self.accept_if_due()
         return 1.0
 
@@ -110,7 +99,7 @@ class Reservoir(Identification):
         return {"by streaks": self.by_streak, "outcome unit": self.last_step.outcome_unit}
 
     def keep_history(self) -> None:
-        self.seen = Record(self.belief)
+        self.seen = AcceptanceRecord(self.belief)
         self.seen.path = np.zeros(1024, np.int64)
 
     def text(self, reveal: bool) -> str:

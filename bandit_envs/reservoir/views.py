@@ -7,15 +7,12 @@ import numpy as np
 from bandit_envs.core.features import LOG_COUNT, UNIT, log_count
 from bandit_envs.core.kernels import Batch, Kernel, call, helper, outlined, shared
 from bandit_envs.reservoir.belief import Belief
+from bandit_envs.reservoir.posterior import Posterior
 from bandit_envs.reservoir.record import Record
 
-FEATURES = {
-    "log_successes": LOG_COUNT,
-    "log_failures": LOG_COUNT,
-    "posterior_mean": UNIT,
-    "p_good": UNIT,
-    "progress": UNIT,
-}
+ARM_FEATURES = {"log_successes": LOG_COUNT, "log_failures": LOG_COUNT, "posterior_mean": UNIT}
+TIME_FEATURES = {"time_left": UNIT, "log_plays_left": LOG_COUNT}
+FEATURES = ARM_FEATURES | {"p_good": UNIT, "progress": UNIT}
 
 
 class Summary(Kernel):
@@ -59,3 +56,28 @@ def _table_for(belief: Belief) -> np.ndarray:
     table = np.zeros((16, min(belief.accept_at[15] + 1, 2048), len(FEATURES)), np.float32)
     call(_fill_summaries, Batch(belief), table)
     return shared(table)
+
+
+class RegretSummary(Kernel):
+    """Writes `ARM_FEATURES` and `TIME_FEATURES`, with the means of short records from a table."""
+
+    def __init__(self, posterior: Posterior, horizon: int) -> None:
+        self.horizon, self.share_of_a_play = horizon, 1 / horizon
+        self.means = _means_for(posterior)
+        self.posterior = posterior
+
+    def write(self, seen: Record, steps: int, observation: np.ndarray) -> None:
+        """Write all of an observation but the last step."""
+        successes, failures = seen.successes, seen.failures
+        plays, plays_left = successes + failures, self.horizon - steps
+        observation[0], observation[1] = log_count(successes), log_count(failures)
+        if plays < len(self.means):
+            observation[2] = self.means[np.uint64(plays), np.uint64(failures)]
+        else:
+            observation[2] = self.posterior.mean(successes, failures)
+        observation[3], observation[4] = plays_left * self.share_of_a_play, log_count(plays_left)
+
+
+@functools.lru_cache(32)
+def _means_for(posterior: Posterior) -> np.ndarray:
+    return shared(1 - posterior.failure_chances(128), np.float32)

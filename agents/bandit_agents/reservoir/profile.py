@@ -1,4 +1,4 @@
-"""The profile of the two reservoir problems."""
+"""The profile of the two problems of finding a good arm in a reservoir."""
 
 import math
 from typing import TYPE_CHECKING, Any
@@ -8,24 +8,21 @@ import gymnasium as gym
 from bandit_agents.catalog import make_agent
 from bandit_agents.players.base import Player
 from bandit_agents.players.models import ModelPlayer
-from bandit_agents.profile import Profile
 from bandit_agents.reports.text import Lines, span, table
+from bandit_agents.reservoir.base import POLICY, RULES, OneArmProfile, inherits
 from bandit_agents.reservoir.lattice import fits
 from bandit_agents.reservoir.models import exact_plays
 from bandit_agents.reservoir.optimum import optimum_for, solve_reservoir
 from bandit_agents.reservoir.thresholds import Threshold, expected_plays
 from bandit_envs.core import checks
 from bandit_envs.drivers.unwrapping import is_plain, problem_of
-from bandit_envs.reservoir.known import NEW_ARM, STAY
 from bandit_envs.reservoir.rules import Reservoir, ReservoirStreak
 
 if TYPE_CHECKING:
     from bandit_agents.learned.presets import Preset
 
-_KEYS = {"s": STAY, "stay": STAY, "0": STAY, "n": NEW_ARM, "new": NEW_ARM, "1": NEW_ARM}
 
-
-class ReservoirProfile(Profile):
+class ReservoirProfile(OneArmProfile):
     """Every threshold policy has an exact value, and so has the optimum."""
 
     def line_up(self, problem: Any) -> list[str]:
@@ -66,7 +63,7 @@ class ReservoirProfile(Profile):
         if not (is_plain(env) and _has_usual_rules(problem)):
             return None
         agent, cost = player.kernel, math.nan
-        if isinstance(agent, Threshold) and _inherits(agent, Threshold, "start", "choose", "learn"):
+        if isinstance(agent, Threshold) and inherits(agent, Threshold, *POLICY):
             cost = expected_plays(problem.belief, tuple(agent.keep_at[1:-1].tolist()))
         elif isinstance(player, ModelPlayer):
             is_network = hasattr(player.policy, "state_dict")
@@ -110,12 +107,6 @@ class ReservoirProfile(Profile):
         else:
             yield "They have not met, so no optimum is claimed."
 
-    def instructions(self, problem: Any) -> str:
-        return "Type s to stay with this arm, or n to play a new one."
-
-    def read_move(self, problem: Any, typed: str) -> int | None:
-        return _KEYS.get(typed)
-
     def mark_player(self, problem: Any, player: Player) -> None:
         if isinstance(player.kernel, Threshold):
             problem.discard_line = tuple(player.kernel.keep_at.tolist())
@@ -124,8 +115,4 @@ class ReservoirProfile(Profile):
 def _has_usual_rules(problem: Reservoir) -> bool:
     """Exact values do not hold for a subclass that plays differently."""
     usual = ReservoirStreak if problem.by_streak else Reservoir
-    return _inherits(problem, usual, "start", "play", "replace_arm", "accept_if_due")
-
-
-def _inherits(kernel: object, base: type, *methods: str) -> bool:
-    return all(getattr(type(kernel), method) is getattr(base, method) for method in methods)
+    return inherits(problem, usual, *RULES, "accept_if_due")

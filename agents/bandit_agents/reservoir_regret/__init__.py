@@ -1,0 +1,1 @@
+"""Policies that fail seldom in the reservoir, and their exact values."""
