@@ -62,8 +62,11 @@ class _Rows(Kernel):
         failing[end] = fail
         for successes in range(end - 1, -1, -1):
             # The order of a success and a failure does not change their joint probability.
-            both = 1 - failing[successes] + fail
-            fail = fail / both if both > 1e-4 else self.belief.weigh(successes, failures)[0]
+            succeeding = 1 - failing[successes]
+            if succeeding > 1e-4:
+                fail /= succeeding + fail
+            else:  # the subtraction has lost its digits, as when some arms never succeed
+                fail = self.belief.weigh(successes, failures)[0]
             x = 1 + (1 - fail) * x + fail * plays[successes]
             p = (1 - fail) * p + fail * chance[successes]
             p = p if p > 1e-290 else 0.0  # subnormal numbers are slow
