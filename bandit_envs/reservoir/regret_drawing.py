@@ -54,9 +54,9 @@ def draw(state: Any, figure: Any, reveal: bool) -> None:
     label_axes(above, "", "failures", f"{_status(state)}; arm {state.seen.arm + 1}")
 
     estimates = list(map(state.known.posterior.mean, moments.successes, moments.failures))
-    below.plot(moments.play, estimates, ".", color=BLUE, clip_on=False, label="posterior")
+    below.plot(moments.play, estimates, ".", color=BLUE, label="posterior")
     if reveal:
-        below.plot(moments.play, moments.true_mean, "_", color=ORANGE, zorder=1, label="true")
+        below.plot(moments.play, moments.true_mean, "x", color=ORANGE, markersize=3, label="true")
     below.set_ylim(-0.04, 1.04)
     label_axes(below, "plays", "the arm's mean")
     below.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize=12)
