@@ -8,7 +8,7 @@ import platform
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ[variable] = "1"
 
-from benchmarks import against_peers, breadth, drivers, ranking, system  # noqa: E402
+from benchmarks import against_peers, bandit, breadth, drivers, ranking, system  # noqa: E402
 from benchmarks.timing import one_core, print_table  # noqa: E402
 
 SECTIONS = {
@@ -18,6 +18,8 @@ SECTIONS = {
     "ranking": ranking.against_peers,
     "ranking-files": ranking.from_files,
     "gymnax": against_peers.gymnax,
+    "bandit-gymnax": bandit.gymnax,
+    "smpybandits": bandit.smpybandits,
     "flat": breadth.flat_costs,
     "agents": breadth.agents,
     "families": breadth.families,

@@ -10,8 +10,13 @@ from bandit_agents import make_agent
 from bandit_agents.catalog import agent_names
 from bandit_envs import full_id
 from benchmarks import peers
-from benchmarks.drivers import LARGE
+from benchmarks.drivers import LARGE, NAMES
 from benchmarks.timing import Row, compare_rate, per_second, rate
+
+#: In place of the default and the large settings, for agents that refuse those.
+_OWN_SETTINGS: dict[tuple[str, str], tuple[dict[str, Any], dict[str, Any]]] = {
+    ("Bandit", "optimal"): ({"n_arms": 2}, {"n_arms": 2, "horizon": 200}),
+}
 
 
 def _by_hand(env: gym.Env, name: str) -> float:
@@ -42,7 +47,7 @@ def _by_predict(envs: gym.vector.VectorEnv, name: str) -> float:
 
 def agents() -> Iterator[Row]:
     """Steps a second, env included, at default / large settings. Episodes stop at 20,000 steps."""
-    for name, large in LARGE.items():
+    for name in NAMES:
         id = full_id(name)
         for agent in agent_names(name):
             spelt = "threshold:thresholds=20,50" if agent == "threshold" else agent
@@ -52,7 +57,7 @@ def agents() -> Iterator[Row]:
                     _by_predict(gym.make_vec(id, 64, **settings), spelt),
                     compare_rate(gym.make(id, 20_000, **settings), spelt, 0.1),  # type: ignore[arg-type]
                 )
-                for settings in ({}, large)
+                for settings in _OWN_SETTINGS.get((name, agent), ({}, LARGE[name]))
             ]
             cells = (" / ".join(map(per_second, pair)) for pair in zip(*rates, strict=True))
             yield {

@@ -9,26 +9,32 @@ import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from bandit_envs import full_id, make_sb3_vec_env
+from bandit_envs.registry import PROBLEMS, short_name
 from benchmarks.timing import Row, compare_rate, per_second, rate, ratio
 
+#: Every id, so that a new one cannot be left out.
+NAMES = [short_name(id) for id in PROBLEMS]
 #: For a step, the native batch, and the SB3 VecEnv.
+USUAL_TARGETS = (2, 2, None)
 TARGETS: dict[str, tuple[float | None, ...]] = {
     "Reservoir": (2, 5, 5),
     "ReservoirStreak": (2, 5, 5),
-    "CondorcetDuel": (2, 2, None),
-    "BradleyTerryDuel": (2, 2, None),
     "BestDueler": (2, None, None),
     "BestArm": (2, None, None),
     "BayesianBestArm": (1, None, None),
 }
 LARGE: dict[str, dict[str, Any]] = {
+    "Bandit": {"n_arms": 100, "horizon": 1000},
     "Reservoir": {"alpha": 0.003, "prior": "triang(0.8)"},
     "ReservoirStreak": {"alpha": 0.003, "prior": "triang(0.8)"},
+    "ReservoirRegret": {"horizon": 3000, "prior": "triang(0.8)"},
     "CondorcetDuel": {"n_arms": 300, "horizon": 30_000, "regret": "average"},
     "BradleyTerryDuel": {"n_arms": 300, "horizon": 30_000, "regret": "strong"},
+    "GeneralDuel": {"n_arms": 100, "horizon": 30_000},
     "BestDueler": {"n_arms": 45, "epsilon": 0.11},
     "BestArm": {"n_arms": 60, "family": "poisson", "min_gap": 0.4},
     "BayesianBestArm": {"n_arms": 60, "family": "gaussian", "budget": 3000},
+    "FixedBudget": {"n_arms": 60, "family": "gaussian", "budget": 3000},
 }
 
 
@@ -80,7 +86,8 @@ def drivers() -> Iterator[Row]:
         **dict(zip(_COLUMNS, map(per_second, cartpole), strict=True)),
         "compare": "",
     }
-    for name, (step, batch, sb3) in TARGETS.items():
+    for name in NAMES:
+        step, batch, sb3 = TARGETS.get(name, USUAL_TARGETS)
         cells = map(ratio, np.divide(_rates(name), cartpole), (step, batch, batch, sb3))
         row: Row = {"id": name, **dict(zip(_COLUMNS, cells, strict=True)), "compare": ""}
         if name.startswith("Reservoir"):
@@ -91,6 +98,7 @@ def drivers() -> Iterator[Row]:
 
 def large() -> Iterator[Row]:
     """Steps a second with random actions, at large or unusual settings."""
-    for name, settings in LARGE.items():
+    for name in NAMES:
+        settings = LARGE[name]
         cells = dict(zip(_COLUMNS, map(per_second, _rates(name, **settings)), strict=True))
         yield {"id": name, "settings": ", ".join(f"{k}={v}" for k, v in settings.items()), **cells}

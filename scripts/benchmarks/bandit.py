@@ -1,0 +1,56 @@
+"""The ordinary bandit and its agents, against the same in other packages."""
+
+import json
+import subprocess
+import venv
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from bandit_envs import full_id
+from benchmarks import peers, smpybandits_peer
+from benchmarks.against_peers import _cell, ask
+from benchmarks.drivers import batch_rate
+from benchmarks.timing import Row, compare_rate
+
+#: gymnax's defaults. It too draws which arm is the better one for each episode.
+_AS_IN_GYMNAX: dict[str, Any] = {"means": [0.1, 0.9], "shuffle": True, "horizon": 100}
+#: SMPyBandits imports functions that later versions of SciPy have dropped.
+_SMPYBANDITS = ["SMPyBandits==0.9.7", "numpy==1.26.4", "scipy==1.11.4"]
+
+
+def gymnax() -> Iterator[Row]:
+    """Steps a second in `Bandit` / in gymnax 1.1.0, with the same arms and horizon (target)."""
+    for count in (16, 1024, 16_384):
+        # gymnax begins the next episode in the step that ends the last.
+        envs = gym.make_vec(full_id("Bandit"), count, autoreset_mode="SameStep", **_AS_IN_GYMNAX)
+        cell = _cell(batch_rate(envs), ask("gymnax", count, False), 2)
+        yield {"random actions": f"batch of {count}", "Bandit": cell}
+    scanned = max(ask("gymnax", count, True) for count in (1024, 16_384))
+    ours = compare_rate("Bandit", "random", least=1, **_AS_IN_GYMNAX)
+    yield {"random actions": "compare / its scan", "Bandit": _cell(ours, scanned, 2)}
+
+
+def smpybandits() -> Iterator[Row]:
+    """Bernoulli pulls a second through `compare` / in SMPyBandits 0.9.7 (target)."""
+    for agent in ("ucb1", "kl-ucb", "thompson"):
+        row: Row = {"agent": agent}
+        for n_arms, horizon in ((5, 100), (20, 1000), (100, 2000)):
+            means = peers.arm_means(n_arms)
+            ours = compare_rate("Bandit", agent, means=means, horizon=horizon)
+            theirs = _ask_smpybandits(agent, means, horizon)
+            row[f"{n_arms} arms, {horizon} pulls"] = _cell(ours, theirs, 100)
+        yield row
+
+
+def _ask_smpybandits(*arguments: Any) -> float:
+    home = Path(__file__).parents[2] / ".venv-peers" / "smpybandits"
+    python = home / "bin" / "python"
+    if not (home / "ready").exists():
+        venv.create(home, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *_SMPYBANDITS], check=True)
+        (home / "ready").touch()
+    command = [python, "-I", smpybandits_peer.__file__, json.dumps(["smpybandits", *arguments])]
+    return json.loads(subprocess.check_output(command).splitlines()[-1])
