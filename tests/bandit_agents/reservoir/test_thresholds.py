@@ -159,3 +159,21 @@ def test_simulation_agrees_with_every_exact_value(name, settings, episodes):
 def test_an_accepted_arm_is_good_as_often_as_its_posterior_says():
     row = compare(ENV, ["zero-failure"], 100_000).summary.iloc[0]
     assert_rate(row.accuracy * 100_000, 100_000, 1 - 0.95**59)
+
+
+@pytest.mark.parametrize("allowed", [3, 200])
+def test_arms_that_never_succeed_only_add_their_plays(allowed):
+    # Each arm with the mean 0 is played until it is dropped. Others are accepted at a lead of 8.
+    env = make("Reservoir", alpha=0.45, prior="discrete([0, 0.4, 0.6], [0.5, 0.25, 0.25])")
+    without = make("Reservoir", alpha=0.45, prior="discrete([0.4, 0.6])")
+    thresholds = [0] * allowed
+    accepted = np.mean([chance_of_lead(mean, 8, allowed) for mean in (0.4, 0.6)])
+    expected = value(thresholds, without) + (allowed + 1) / accepted
+    assert value(thresholds, env) == pytest.approx(expected, rel=1e-9)
+
+
+def chance_of_lead(mean, lead, allowed):
+    """That successes lead failures by so many before more are seen than allowed (ballot theorem)."""
+    failures = np.arange(allowed + 1)
+    plays = lead + 2 * failures
+    return np.sum(lead / plays * stats.binom.pmf(failures, plays, 1 - mean))
