@@ -18,6 +18,7 @@ EVALUATION = {"episodes": 10_000, "seed": 20_000_003, "workers": 1, "progress": 
 CASES: dict[str, tuple[str, dict[str, Any], str | None, float]] = {
     "Reservoir": ("Reservoir", {}, "optimal", 237 / 232.38603),
     "ReservoirStreak": ("ReservoirStreak", {}, "optimal", 237 / 232.38603),
+    "ReservoirRegret": ("ReservoirRegret", {}, "optimal", 1.1),
     "BradleyTerryDuel-weak": ("BradleyTerryDuel", {}, None, 1.1),
     "BradleyTerryDuel-strong": ("BradleyTerryDuel", {"regret": "strong"}, None, 1.1),
     "CondorcetDuel-weak": ("CondorcetDuel", {}, None, 1.1),

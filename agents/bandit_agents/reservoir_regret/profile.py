@@ -31,10 +31,11 @@ class ReservoirRegretProfile(OneArmProfile):
 
         return Preset(
             steps=4_000_000,
-            scale=0.1,
-            gamma=0.995,
-            gae_lambda=0.9,
+            scale=problem.horizon**-0.5,  # good play fails about as often as the horizon's root
+            gamma=1.0,
+            gae_lambda=0.7,
             policy=SortedArmsPolicy,
+            ppo={"n_steps": 16, "batch_size": 512, "ent_coef": 0.001},
         )
 
     def facts(self, problem: Any) -> dict[str, Any]:
