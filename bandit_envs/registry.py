@@ -41,6 +41,10 @@ _BUILT_IN = {
         "bandit_envs.dueling.regret:BradleyTerryDuel",
         "Duel with little regret; arms have hidden strengths",
     ),
+    "GeneralDuel-v0": (
+        "bandit_envs.dueling.general:GeneralDuel",
+        "Duel with little regret; there may be no arm that beats all the others",
+    ),
     "BestDueler-v0": (
         "bandit_envs.dueling.best_dueler:BestDueler",
         "Name the arm that beats all the others, in few duels",

@@ -24,6 +24,7 @@ BRIEF = {
     "ReservoirStreak": {"alpha": 0.2, "beta": 0.1, "max_steps": 8},
     "CondorcetDuel": {"horizon": 9},
     "BradleyTerryDuel": {"horizon": 9},
+    "GeneralDuel": {"horizon": 9},
     "BestDueler": {"max_steps": 12},
     "BestArm": {"n_arms": 2, "min_gap": 0.6, "delta": 0.5, "max_steps": 20},
     "BayesianBestArm": {"n_arms": 3, "delta": 0.3, "budget": 12},

@@ -17,6 +17,7 @@ from bandit_envs.dueling.instances import (
     checked_preferences,
 )
 from bandit_envs.dueling.known import MAX_ARMS, KnownBestDueler, split
+from bandit_envs.dueling.named import looked_up
 from bandit_envs.dueling.record import Meetings
 from bandit_envs.dueling.views import SearchSummary
 from bandit_envs.errors import InputError
@@ -28,7 +29,7 @@ class BestDueler(Duel, Identification):
     Parameters
     ----------
     n_arms : int, default 8
-    preferences : square table, optional
+    preferences : square table or {"arxiv", "cyclic", "arithmetic"}, optional
         The chance that each row beats each column. By default it is drawn anew each episode.
     strengths : list of float, optional
         Bradley-Terry strengths, in place of `preferences`.
@@ -76,6 +77,7 @@ class BestDueler(Duel, Identification):
         shuffle: bool | None = None,
         max_steps: int | None = None,
     ) -> None:
+        preferences = looked_up(preferences)
         if preferences is not None:
             checks.absent("with given preferences", strengths=strengths)
         given = strengths if preferences is None else preferences

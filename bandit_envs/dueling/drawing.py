@@ -19,11 +19,11 @@ from bandit_envs.rendering.text import plot_text, printable
 def _standings(state: Any, reveal: bool) -> list[str]:
     wins, losses, names = state.seen.wins, state.seen.losses, state.arms.present_names()
     arms = shown_arms(wins - losses, state.best_arm if reveal else None)
-    played = wins + losses
+    played, best_arms = wins + losses, state.best_arms() if reveal else []
     lines = [f"{'arm':<12} {'wins':>7} {'losses':>7}  duels played"]
     for arm in arms:
         row = f"{printable(names[arm], 12):<12} {wins[arm]:>7} {losses[arm]:>7}"
-        mark = " best" if reveal and arm == state.best_arm else ""
+        mark = " best" if arm in best_arms else ""
         lines.append(f"{row}  {bar(played[arm] / max(played.max(), 1))}{mark}")
     if len(arms) < len(names):
         lines.append(f"and {len(names) - len(arms)} more arms")
@@ -75,6 +75,8 @@ def draw_regret(state: Any, figure: Any, reveal: bool) -> None:
         figure.colorbar(image, ax=pairs, label="wins")
     label_axes(pairs, "loser", "winner", "Who has beaten whom")
     best = state.best_arm if reveal else None
+    for arm in state.best_arms()[1:] if reveal else []:  # the ticks star only one
+        names[arm] = f"★ {names[arm]}"
     arm_ticks(pairs.xaxis, names, best)
     arm_ticks(pairs.yaxis, names, best)
     status = _regret_status(state, reveal)

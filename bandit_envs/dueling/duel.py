@@ -13,6 +13,8 @@ from bandit_envs.dueling.record import Record
 class Duel(Problem):
     """The base of the dueling problems. The outcome is 1 if a duel's first arm wins."""
 
+    best_arm: int
+
     def __init__(self, arms: Arms, instance: Instance, view: Any, **problem: Any) -> None:
         super().__init__(n_rows=arms.count, per_arm=view.per_arm, overall=view.overall, **problem)
         self.seen = Record(arms.count, by_pair=view.pairwise)
@@ -21,7 +23,7 @@ class Duel(Problem):
         self.summary = view
 
     def start_duels(self) -> int:
-        """Draw an instance and clear the record. Returns the best arm."""
+        """Draw an instance and clear the record. Returns the Condorcet winner, if it needs one."""
         self.instance.start(self.arms, self.chance)
         self.seen.clear()
         return self.instance.best
@@ -34,6 +36,13 @@ class Duel(Problem):
 
     def describe(self, observation: np.ndarray) -> None:
         self.summary.write(self.seen, self.steps, observation)
+
+    def best_arms(self) -> list[int]:
+        """The best arm, and any that tie with it."""
+        return [self.best_arm]
+
+    def hidden_instance(self) -> dict[str, Any]:
+        return super().hidden_instance() | self.instance.hidden(self.arms)
 
     def keep_history(self) -> None:
         self.seen = Record(self.arms.count, by_pair=True)

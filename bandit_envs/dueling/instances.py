@@ -6,7 +6,7 @@ import numpy as np
 
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
-from bandit_envs.core.kernels import Kernel, shared
+from bandit_envs.core.kernels import Batch, Kernel, call, helper, shared
 from bandit_envs.core.priors import Quantiles, as_distribution, spelling
 from bandit_envs.core.random import Stream, keyed_uniform
 from bandit_envs.errors import InputError
@@ -15,7 +15,7 @@ _ROUNDING = 0.0101  # two numbers printed to two places
 
 
 class Instance(Kernel):
-    """`best` beats every other arm. `second` beats all but `best`, where there is such an arm."""
+    """`best` beats every other arm, and `second` all but `best`. Either is -1 if none is sought."""
 
     def __init__(self) -> None:
         self.best = self.second = -1
@@ -28,16 +28,51 @@ class Instance(Kernel):
         """The probability that `first` beats `second`."""
         raise NotImplementedError
 
+    def hidden(self, arms: Arms) -> dict[str, Any]:
+        """The present episode's `preferences`, and whatever else lies behind them."""
+        matrix = np.empty((arms.count, arms.count))
+        call(_write_chances, Batch(self), Batch(arms), matrix)
+        return {"preferences": matrix}
 
-class DrawnPreferences(Instance):
-    """The winner's row is U(1/2 + margin, 0.8) and the rest U(0.2, 0.8).
 
-    Each entry is computed from a key when needed, so a reset costs the same at any size.
-    """
+def _write_chances(instance: Instance, arms: Arms, matrix: np.ndarray) -> None:
+    for first in range(arms.count):
+        for second in range(arms.count):
+            matrix[first, second] = instance.chance(arms, first, second)
+
+
+@helper
+def _pair_draw(key: np.uint64, arms: Arms, first: int, second: int) -> float:
+    """A uniform number that belongs to a pair, whichever way round."""
+    return keyed_uniform(key, min(first, second) * arms.count + max(first, second))
+
+
+@helper
+def _ordinary_chance(draw: float) -> float:
+    return 0.2 + 0.6 * draw
+
+
+class DrawnMatrix(Instance):
+    """Every pair's chance is U(0.2, 0.8). It is computed from a key when needed, and never stored."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.key = np.uint64(0)
+
+    def start(self, arms: Arms, stream: Stream) -> None:
+        self.key = stream.word()
+
+    def chance(self, arms: Arms, first: int, second: int) -> float:
+        lower_wins = _ordinary_chance(_pair_draw(self.key, arms, first, second))
+        chance = lower_wins if first < second else 1 - lower_wins
+        return 0.5 if first == second else chance
+
+
+class DrawnPreferences(DrawnMatrix):
+    """The same with a winner planted, whose row is U(1/2 + margin, 0.8)."""
 
     def __init__(self, margin: float, plant_second: bool) -> None:
         super().__init__()
-        self.key = np.uint64(0)
         self.low, self.high = 0.5 + margin, max(0.8, 0.5 + margin)
         self.plant_second = plant_second
 
@@ -48,22 +83,35 @@ class DrawnPreferences(Instance):
             self.second = (self.best + 1 + stream.below(arms.count - 1)) % arms.count
 
     def chance(self, arms: Arms, first: int, second: int) -> float:
-        draw = keyed_uniform(self.key, min(first, second) * arms.count + max(first, second))
+        draw = _pair_draw(self.key, arms, first, second)
         rank = 2 * (first == self.best) + (first == self.second)
         rival_rank = 2 * (second == self.best) + (second == self.second)
         planted = self.high - (self.high - self.low) * draw
-        favourite = planted if rank != rival_rank else 0.2 + 0.6 * draw
+        favourite = planted if rank != rival_rank else _ordinary_chance(draw)
         is_favourite = (rank > rival_rank) | ((rank == rival_rank) & (first < second))
         chance = favourite if is_favourite else 1 - favourite
         return 0.5 if first == second else chance
 
 
-class GivenPreferences(Instance):
+class GivenMatrix(Instance):
     """A matrix whose row beats its column."""
 
-    def __init__(self, matrix: np.ndarray, arms: Arms, needs_second: bool) -> None:
+    def __init__(self, matrix: np.ndarray) -> None:
         super().__init__()
         self.matrix = shared(matrix)
+
+    def start(self, arms: Arms, stream: Stream) -> None:
+        arms.start(stream)
+
+    def chance(self, arms: Arms, first: int, second: int) -> float:
+        return self.matrix[arms.order[first], arms.order[second]]
+
+
+class GivenPreferences(GivenMatrix):
+    """One that has a Condorcet winner."""
+
+    def __init__(self, matrix: np.ndarray, arms: Arms, needs_second: bool) -> None:
+        super().__init__(matrix)
         self.given_best = _winner(matrix, np.arange(arms.count), arms, "a Condorcet winner")
         rest = np.delete(np.arange(arms.count), self.given_best)
         self.given_second = -1
@@ -79,9 +127,6 @@ class GivenPreferences(Instance):
             elif arms.order[arm] == self.given_second:
                 self.second = arm
 
-    def chance(self, arms: Arms, first: int, second: int) -> float:
-        return self.matrix[arms.order[first], arms.order[second]]
-
 
 class Strengths(Instance):
     """Bradley-Terry arms: i beats j with probability v_i / (v_i + v_j)."""
@@ -89,7 +134,9 @@ class Strengths(Instance):
     def __init__(self, arms: Arms, given: Any, prior: Any, needs_second: bool) -> None:
         super().__init__()
         self.values = np.zeros(arms.count)
-        self.given = shared([] if given is None else _checked_strengths(given, arms, needs_second))
+        strengths = np.zeros(0) if given is None else _checked_strengths(given, arms, needs_second)
+        self.unit = float(strengths.max()) if len(strengths) else 1.0  # so that no sum overflows
+        self.given = shared(np.maximum(strengths / self.unit, 1e-300))
         self.prior = Quantiles(None if prior is None else _positive(as_distribution(prior)))
         if given is not None:
             runner_up, top = np.sort(self.given)[-2:]
@@ -116,6 +163,14 @@ class Strengths(Instance):
     def chance(self, arms: Arms, first: int, second: int) -> float:
         strength = self.values[np.uint64(first)]
         return strength / (strength + self.values[np.uint64(second)])
+
+    def hidden(self, arms: Arms) -> dict[str, Any]:
+        return super().hidden(arms) | {"strengths": self.values * self.unit}
+
+
+def implied_preferences(strengths: np.ndarray) -> np.ndarray:
+    """The chance that each arm of these strengths beats each other."""
+    return strengths[:, None] / np.add.outer(strengths, strengths)
 
 
 def checked_preferences(preferences: Any, arms: Arms) -> np.ndarray:
@@ -157,7 +212,7 @@ def _winner(matrix: np.ndarray, among: np.ndarray, arms: Arms, wanted: str) -> i
     fate = "ties with" if table[nearest, obstacle] == 0.5 else "loses to"
     raise InputError(
         f"The preferences lack {wanted}: the nearest is {arms.mention(among[nearest])}, "
-        f"which {fate} {arms.mention(among[obstacle])}."
+        f"which {fate} {arms.mention(among[obstacle])}. GeneralDuel takes any matrix."
     )
 
 
@@ -178,7 +233,7 @@ def _checked_strengths(given: Any, arms: Arms, needs_second: bool) -> np.ndarray
     refuse_tie(order[0], order[1], "best")
     if needs_second and len(order) > 2:
         refuse_tie(order[1], order[2], "second best, which top_two needs")
-    return np.maximum(strengths / strengths.max(), 1e-300)
+    return strengths
 
 
 def _positive(prior: Any) -> Any:

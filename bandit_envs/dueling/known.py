@@ -11,6 +11,7 @@ from bandit_envs.core.known import Known
 MAX_ARMS = 4000  # every action must fit a float32 exactly
 MAX_HORIZON = 10**10
 REGRETS = ("weak", "strong", "top_two", "average")
+WINNERS = ("copeland", "borda")
 
 
 @helper
@@ -28,8 +29,8 @@ class KnownDuels(Known):
     n_arms : int
     horizon : int, optional
         The number of duels, if it is known.
-    regret : {"weak", "strong", "top_two", "average"}, optional
-        What is counted, if it is one of these.
+    regret : {"weak", "strong", "top_two", "average", "copeland", "borda"}, optional
+        What is counted, if it is one of these. The last two are shortfalls from the best score.
     """
 
     arms_per_move = 2
@@ -39,7 +40,7 @@ class KnownDuels(Known):
         self.horizon = None
         if horizon is not None:
             self.horizon = checks.integer("horizon", horizon, 1, MAX_HORIZON)
-        self.regret = None if regret is None else checks.choice("regret", regret, REGRETS)
+        self.regret = None if regret is None else checks.choice("regret", regret, REGRETS + WINNERS)
         super().__init__(self.n_arms**2)
 
     @property

@@ -17,6 +17,7 @@ from bandit_envs.dueling.instances import (
     checked_preferences,
 )
 from bandit_envs.dueling.known import MAX_ARMS, MAX_HORIZON, REGRETS, KnownDuels, split
+from bandit_envs.dueling.named import looked_up
 from bandit_envs.dueling.views import RegretSummary
 
 WEAK, STRONG, TOP_TWO, AVERAGE = range(len(REGRETS))
@@ -28,7 +29,6 @@ class RegretDuel(Duel):
     cost_name = "regret"
     cost_is_public = False
     known: KnownDuels
-    best_arm: int
 
     def __init__(
         self,
@@ -49,7 +49,6 @@ class RegretDuel(Duel):
             max_steps=horizon,
         )
         self.horizon = horizon
-        self.regret_kind = REGRETS.index(regret)
         self.delay_reward = checks.flag("delay_reward", delay_reward)
         self.regret_so_far = np.zeros(0)  # at evenly spaced steps, for pictures
 
@@ -68,15 +67,7 @@ class RegretDuel(Duel):
 
     def regret_of(self, first: int, second: int) -> float:
         """The cost of a duel between two arms."""
-        best, instance, arms = self.best_arm, self.instance, self.arms
-        has_best = (first == best) | (second == best)
-        if self.regret_kind == WEAK:
-            return 1.0 - has_best
-        if self.regret_kind == STRONG:
-            return 1.0 - ((first == best) & (second == best))
-        if self.regret_kind == TOP_TWO:
-            return 1.0 - (has_best & (first + second == best + instance.second))
-        return (instance.chance(arms, best, first) + instance.chance(arms, best, second) - 1) / 2
+        raise NotImplementedError
 
     def reward(self, cost: float) -> float:
         if not self.delay_reward:
@@ -95,13 +86,32 @@ class RegretDuel(Duel):
         drawing.draw_regret(self, figure, reveal)
 
 
-class CondorcetDuel(RegretDuel):
+class WinnerDuel(RegretDuel):
+    """Regret against an arm that beats all the others."""
+
+    def __init__(self, arms: Arms, instance: Instance, regret: str, *settings: Any) -> None:
+        super().__init__(arms, instance, regret, *settings)
+        self.regret_kind = REGRETS.index(regret)
+
+    def regret_of(self, first: int, second: int) -> float:
+        best, instance, arms = self.best_arm, self.instance, self.arms
+        has_best = (first == best) | (second == best)
+        if self.regret_kind == WEAK:
+            return 1.0 - has_best
+        if self.regret_kind == STRONG:
+            return 1.0 - ((first == best) & (second == best))
+        if self.regret_kind == TOP_TWO:
+            return 1.0 - (has_best & (first + second == best + instance.second))
+        return (instance.chance(arms, best, first) + instance.chance(arms, best, second) - 1) / 2
+
+
+class CondorcetDuel(WinnerDuel):
     """Duel with little regret. One arm beats every other more often than not; the rest may form cycles.
 
     Parameters
     ----------
     n_arms : int, default 5
-    preferences : square table, optional
+    preferences : square table or {"arxiv", "cyclic", "arithmetic"}, optional
         The chance that each row beats each column. By default it is drawn anew each episode.
     margin : float, default 0
         A drawn winner beats each rival with probability at least 1/2 + `margin`.
@@ -144,6 +154,7 @@ class CondorcetDuel(RegretDuel):
         shuffle: bool | None = None,
     ) -> None:
         regret = checks.choice("regret", regret, REGRETS)
+        preferences = looked_up(preferences)
         arms = Arms(n_arms, preferences, arm_names, shuffle, default=5, limit=MAX_ARMS)
         instance: Instance
         if preferences is None:
@@ -156,7 +167,7 @@ class CondorcetDuel(RegretDuel):
         super().__init__(arms, instance, regret, horizon, delay_reward, pairwise)
 
 
-class BradleyTerryDuel(RegretDuel):
+class BradleyTerryDuel(WinnerDuel):
     """Duel with little regret. Arm i beats arm j with probability v_i / (v_i + v_j), for hidden v.
 
     Parameters

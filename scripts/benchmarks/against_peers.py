@@ -51,15 +51,29 @@ def _by_arms(
         row: Row = {"agent": agent}
         for n in sizes:
             ours = compare_rate(id, agent, **settings_for(n))
-            row[f"{n} arms"] = _cell(ours, ask(peer, agent, n), target)
+            row[f"{n} arms"] = _cell(ours, ask(peer, agent.partition(":")[0], n), target)
         yield row
 
 
 def duelpy() -> Iterator[Row]:
-    """Duels a second through `compare` / in duelpy 1.0.0, over 20,000 duels (target)."""
+    """Duels a second through `compare` / in duelpy 1.0.0, over 20,000 duels (target).
+
+    duelpy has no self-sparring, so that row is against its `dts`. Its Borda rule also tests for
+    sparsity, and has no limit on rounds, so ours is given none.
+    """
+    others = [
+        "rcs",
+        "dts",
+        "rmed1",
+        "rmed2",
+        "self-sparring",
+        "interleaved-filter",
+        "beat-the-mean",
+    ]
+    others += ["merge-rucb", "savage", "ccb", f"borda-elimination:rounds={peers.DUELS}"]
     return _by_arms(
         "duelpy",
-        {"ws-w": 1000, "rucb": 500, "rcs": 150, "dts": 150, "rmed1": 150},
+        {"ws-w": 1000, "rucb": 500, **dict.fromkeys(others, 150)},
         (5, 20, 100),
         "BradleyTerryDuel",
         lambda n: {"strengths": peers.strengths(n), "horizon": peers.DUELS},

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 DUELS = 20_000
+DUEL_SECONDS = 30
 COLUMN_TYPES = ("str", "object", "category")
 
 
@@ -42,7 +43,7 @@ def named(pairs: list[tuple[int, int]]) -> list[tuple[str, str]]:
 
 def duelpy(agent: str, n_arms: int) -> float:
     """Duels a second over 20,000 duels, or over as many as it plays in 30 seconds."""
-    vars(np)["float"] = float  # which NumPy has dropped, and duelpy still uses
+    vars(np).update(float=float, infty=np.inf)  # which NumPy has dropped, and duelpy still uses
     from duelpy import algorithms
     from duelpy.feedback import MatrixFeedback
 
@@ -52,12 +53,21 @@ def duelpy(agent: str, n_arms: int) -> float:
         "rcs": algorithms.RelativeConfidenceSampling,
         "dts": algorithms.DoubleThompsonSampling,
         "rmed1": algorithms.Rmed1,
+        "rmed2": algorithms.Rmed2,
+        "self-sparring": algorithms.DoubleThompsonSampling,  # the nearest that it has
+        "interleaved-filter": algorithms.InterleavedFiltering,
+        "beat-the-mean": algorithms.BeatTheMeanBandit,
+        "merge-rucb": algorithms.MergeRUCB,
+        "savage": algorithms.Savage,
+        "ccb": algorithms.CopelandConfidenceBound,
+        "borda-elimination": algorithms.SuccessiveElimination,
     }[agent]
     values, rng = strengths(n_arms), np.random.RandomState(0)
     feedback = MatrixFeedback(values[:, None] / np.add.outer(values, values), random_state=rng)
     started = time.perf_counter()
-    policy = cls(feedback, time_horizon=DUELS, random_state=rng)
-    while not policy.is_finished() and time.perf_counter() - started < 30:
+    options = {} if agent == "savage" else {"random_state": rng}
+    policy = cls(feedback, time_horizon=DUELS, **options)
+    while not policy.is_finished() and time.perf_counter() - started < DUEL_SECONDS:
         with contextlib.suppress(policy.wrapped_feedback.exception_class):  # its horizon
             policy.step()
     return policy.wrapped_feedback.duels_conducted / (time.perf_counter() - started)

@@ -126,6 +126,9 @@ class ModifiedGamblersRuin(Tournament):
 class Knockout(Tournament):
     """Falahatgar et al. 2017: a match ends when a confidence interval all but clears 1/2.
 
+    The paper assumes transitivity. Here none is needed, since the winner's margin exceeds every
+    round's slack, so that it wins each match with the paper's confidence.
+
     Parameters
     ----------
     env : env, str or KnownBestDueler
@@ -151,10 +154,17 @@ class Select(Tournament):
     Parameters
     ----------
     env : env, str or KnownBestDueler
+    one_length : bool, default False
+        Whether all matches are equally long, as in the paper, with delta shared evenly among the
+        rounds. By default round j gets delta / 2^j, as in the other knockouts.
     seed : int, optional
     """
 
-    def __init__(self, env: Any, seed: int | None = None) -> None:
+    def __init__(self, env: Any, one_length: bool = False, seed: int | None = None) -> None:
         super().__init__(env, seed)
+        self.one_length = checks.flag("one_length", one_length)
+        if one_length:
+            rounds = (self.n - 1).bit_length()
+            self.risks = shared(np.full(len(self.risks), self.known_in(env).delta / rounds))
         enough = -np.log(self.risks) / (2 * self.epsilon**2)
         self.lengths = shared((enough.astype(np.int64) + 1) | 1)

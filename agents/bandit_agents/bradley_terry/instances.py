@@ -13,7 +13,7 @@ from bandit_agents.data.files import Sheet
 from bandit_agents.data.games import Games
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
-from bandit_envs.dueling.instances import checked_preferences
+from bandit_envs.dueling.instances import checked_preferences, implied_preferences
 from bandit_envs.dueling.known import MAX_ARMS
 from bandit_envs.rendering.text import printable
 
@@ -65,9 +65,7 @@ def as_preferences(instance: pd.DataFrame | pd.Series) -> pd.DataFrame:
     if isinstance(instance, pd.DataFrame):
         return instance
     checks.integer("The number of arms", len(instance), 2, MAX_ARMS)
-    values = instance.to_numpy()
-    chances = values[:, None] / np.add.outer(values, values)
-    return pd.DataFrame(chances, instance.index, instance.index)
+    return pd.DataFrame(implied_preferences(instance.to_numpy()), instance.index, instance.index)
 
 
 def _log(*lines: str) -> None:

@@ -3,7 +3,9 @@
 from typing import Any
 
 from bandit_agents.agent import Agent
+from bandit_envs.core import checks
 from bandit_envs.dueling.known import KnownDuels, split
+from bandit_envs.errors import InputError
 
 
 class DuelAgent(Agent):
@@ -58,3 +60,12 @@ class MatchAgent(DuelAgent):
     def after_game(self) -> None:
         """End the match if it is decided, and open the next."""
         raise NotImplementedError
+
+
+def error_rate(name: str, delta: float | None, known: KnownDuels, shares: float = 1) -> float:
+    """An elimination rule's option `delta`: by default 1 / (`shares` times the horizon)."""
+    if delta is not None:
+        return checks.number("delta", delta, 1e-100, 1, "[]")
+    if known.horizon is None:
+        raise InputError(f"{name} needs its option delta, or a known horizon to derive it from.")
+    return 1 / (shares * known.horizon)

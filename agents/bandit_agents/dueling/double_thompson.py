@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.dueling.base import DuelAgent
-from bandit_agents.dueling.pairs import Bounds, Odds
+from bandit_agents.dueling.pairs import Bounds, Odds, divergence_from_half
 from bandit_envs.core.kernels import outlined, vectorised
 from bandit_envs.core.random import keyed_uniform
-from bandit_envs.core.special import xlogx
 
 
 class DoubleThompson(DuelAgent):
@@ -126,10 +125,10 @@ class DoubleThompsonPlus(DoubleThompson):
 
     @outlined
     def break_tie(self, tied: int) -> int:
-        scores, places, n, top = self.scores, self.places, self.n, 0.0
+        scores, places, n = self.scores, self.places, self.n
         for arm in range(n):
             scores[arm], places[arm] = self.sampled_wins(arm), -1
-            top = max(top, scores[arm])
+        top = scores[self.shortlist[0]]  # of the candidates, as in the authors' code
         choice, least, equals = 0, math.inf, 0
         for place in range(tied):
             arm, regret = self.shortlist[place], 0.0
@@ -155,4 +154,4 @@ class DoubleThompsonPlus(DoubleThompson):
         low, high = min(arm, rival), max(arm, rival)
         low_wins = keyed_uniform(self.key, low * self.n + high) < self.odds.beats[low, high]
         sample = self.winning_sample(low if low_wins else high, high if low_wins else low)
-        return max(math.log(2) + xlogx(sample) + xlogx(1 - sample), 1e-16)
+        return divergence_from_half(sample)

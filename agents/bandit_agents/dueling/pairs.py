@@ -5,9 +5,15 @@ import math
 import numpy as np
 
 from bandit_envs.core import checks
-from bandit_envs.core.kernels import Kernel, outlined
+from bandit_envs.core.kernels import Kernel, helper, outlined
 from bandit_envs.core.random import Stream
-from bandit_envs.core.special import log_beta, log_whole
+from bandit_envs.core.special import log_beta, log_whole, xlogx
+
+
+@helper
+def divergence_from_half(chance: float) -> float:
+    """The Kullback-Leibler divergence of a coin from a fair one. It is never quite 0."""
+    return max(math.log(2) + xlogx(chance) + xlogx(1 - chance), 1e-16)
 
 
 class Bounds(Kernel):
@@ -64,7 +70,10 @@ class Bounds(Kernel):
 
 
 class Threats(Kernel):
-    """Finds the arm with the highest upper bound against a champion, which itself counts 1/2."""
+    """Finds the arm with the highest upper bound against a champion, which itself counts 1/2.
+
+    An unplayed pair's bound is 1, as in Komiyama's code. Wu's makes it infinite.
+    """
 
     def __init__(self, n: int) -> None:
         self.rates, self.radii = np.zeros((n, n)), np.zeros((n, n))  # of the column against the row
@@ -88,11 +97,15 @@ class Threats(Kernel):
 
     def greatest(self, bounds: Bounds, champion: int, stream: Stream) -> int:
         """The arm of highest upper bound, with ties broken at random."""
+        self.measure(bounds, champion)
+        return stream.argmax(self.uppers, 0.0)
+
+    def measure(self, bounds: Bounds, champion: int) -> None:
+        """Set `uppers` to each arm's upper bound against the champion."""
         rates, radii, uppers = self.rates[champion], self.radii[champion], self.uppers
         reach = math.sqrt(bounds.alpha * bounds.log_t)
         for arm in range(len(uppers)):
             uppers[arm] = rates[arm] + reach * radii[arm]
-        return stream.argmax(uppers, 0.0)
 
 
 class Odds(Kernel):

@@ -1,10 +1,15 @@
 """The profiles of the problems of dueling with little regret."""
 
+import math
 from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from bandit_agents.profile import Profile, arm_numbers
+from bandit_envs.dueling.bound import regret_constant
+from bandit_envs.dueling.instances import implied_preferences
 
 if TYPE_CHECKING:
     from bandit_agents.learned.presets import Preset
@@ -18,6 +23,11 @@ class DuelProfile(Profile):
         if regret == "weak":
             sampling = ["bt-thompson"] if n_arms <= 30 else []
             return ["btw", "mbtw", "ws-w", *sampling, "random"]
+        if regret == "borda":
+            return ["borda-elimination", "random"]
+        if regret == "copeland":
+            sampling = ["dts", "dts+"] if n_arms <= 100 else []
+            return [*sampling, "ccb", "savage", "random"]
         if regret == "top_two":
             return ["bt-thompson", "mbtw", "ws-w", "random"]
         tuned = ["ws-s"] if problem.known.horizon else []
@@ -47,7 +57,7 @@ class DuelProfile(Profile):
         return numbers[pair[0]] * problem.known.n_arms + numbers[pair[1]]
 
 
-class CondorcetProfile(DuelProfile):
+class GeneralProfile(DuelProfile):
     """Reads a file as a preference matrix."""
 
     def read_instance(
@@ -58,8 +68,24 @@ class CondorcetProfile(DuelProfile):
         return {"preferences": as_preferences(read_duels(path, columns, encoding))}
 
 
+class CondorcetProfile(GeneralProfile):
+    """Knows the bound on a given matrix."""
+
+    def facts(self, problem: Any) -> dict[str, Any]:
+        facts = super().facts(problem)
+        if _has_bound(problem):
+            facts |= _bound(problem.instance.matrix)
+        return facts
+
+
 class BradleyTerryProfile(DuelProfile):
-    """Reads a file as strengths."""
+    """Reads a file as strengths, and knows the bound on given ones."""
+
+    def facts(self, problem: Any) -> dict[str, Any]:
+        facts = super().facts(problem)
+        if _has_bound(problem):
+            facts |= _bound(implied_preferences(problem.instance.given))
+        return facts
 
     def read_instance(
         self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
@@ -67,3 +93,13 @@ class BradleyTerryProfile(DuelProfile):
         from bandit_agents.bradley_terry.instances import as_strengths, read_duels
 
         return {"strengths": as_strengths(read_duels(path, columns, encoding))}
+
+
+def _has_bound(problem: Any) -> bool:
+    return problem.arms.given and problem.known.regret == "average"
+
+
+def _bound(matrix: np.ndarray) -> dict[str, float]:
+    """Komiyama's constant, unless the best two are so close that their chance rounds to 1/2."""
+    constant = regret_constant(matrix)
+    return {"asymptotic_bound": constant} if math.isfinite(constant) else {}
