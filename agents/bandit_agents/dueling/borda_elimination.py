@@ -44,24 +44,33 @@ class BordaElimination(MatchAgent):
             rounds = MAX_HORIZON if known.horizon is None else tuned_rounds(known.horizon, self.n)
         self.rounds = checks.integer("rounds", rounds, 1, MAX_HORIZON)
         self.n_survivors = self.place = self.round = 0
+        self.margin = 0.0  # the wins by which an arm may trail, as last worked out; it only grows
         self.survivors = np.zeros(self.n, np.int64)
         self.wins = np.zeros(self.n, np.int64)  # by place among the survivors
 
     def start(self) -> None:
         self.stream.permute(self.survivors)
-        self.n_survivors, self.place, self.round = self.n, 0, 1
+        self.n_survivors, self.place, self.round, self.margin = self.n, 0, 1, 0.0
         self.wins.fill(0)
         self.invite()
 
     def after_game(self) -> None:
         if self.n_survivors == 1:
             return
-        self.wins[self.place] += self.host_wins
+        self.wins[np.uint64(self.place)] += self.host_wins
         self.place += 1
         if self.place == self.n_survivors:
-            self.eliminate()
+            if self.spread() > self.margin or self.round == self.rounds:
+                self.eliminate()
             self.place, self.round = 0, self.round + 1
         self.invite()
+
+    def spread(self) -> int:
+        """The most wins among the survivors, less the fewest."""
+        fewest, most = self.round, 0
+        for place in range(self.n_survivors):
+            fewest, most = min(fewest, self.wins[place]), max(most, self.wins[place])
+        return most - fewest
 
     @outlined
     def eliminate(self) -> None:
@@ -73,7 +82,8 @@ class BordaElimination(MatchAgent):
         if self.round == self.rounds:
             survivors[0], self.n_survivors = survivors[leader], 1
             return
-        least = wins[leader] - math.sqrt(2 * t * math.log(4 * self.n * t * t / self.delta))
+        self.margin = math.sqrt(2 * t * math.log(4 * self.n * t * t / self.delta))
+        least = wins[leader] - self.margin
         for place in range(self.n_survivors):
             if wins[place] >= least:
                 survivors[kept], wins[kept] = survivors[place], wins[place]
@@ -82,7 +92,7 @@ class BordaElimination(MatchAgent):
 
     def invite(self) -> None:
         """Open the next survivor's duel with any other arm, dropped or not."""
-        host = self.survivors[self.place]
+        host = self.survivors[np.uint64(self.place)]
         rival = self.stream.below(self.n - 1)
         self.open_match(host, rival + (rival >= host) if self.n_survivors > 1 else host)
 

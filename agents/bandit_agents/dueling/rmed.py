@@ -8,6 +8,7 @@ import numpy as np
 from bandit_agents.dueling.base import DuelAgent
 from bandit_agents.dueling.pairs import divergence_from_half
 from bandit_envs.core import checks
+from bandit_envs.core.kernels import outlined
 from bandit_envs.core.special import log_whole
 
 _GRAIN = 2.0**-20  # divergences are multiples of this, so that their running sums never drift
@@ -105,21 +106,25 @@ class RelativeMinimumEmpiricalDivergence(DuelAgent):
     def observe(self, winner: int, loser: int) -> None:
         self.t += 1
         if winner != loser:
-            self.count_win(winner, loser)
+            self.wins[winner, loser] += 1
+            self.assess(winner, loser)
 
-    def count_win(self, winner: int, loser: int) -> None:
-        """Update a pair's rates, and the likelihood of the arm that is behind."""
-        self.wins[winner, loser] += 1
-        won, lost = self.wins[winner, loser], self.wins[loser, winner]
+    def assess(self, arm: int, rival: int) -> None:
+        """Bring a pair's rates and its part in the two likelihoods up to date with its wins."""
+        won, lost = self.wins[arm, rival], self.wins[rival, arm]
         games = won + lost
-        self.threats[loser, winner], self.threats[winner, loser] = won / games, lost / games
+        self.threats[rival, arm], self.threats[arm, rival] = won / games, lost / games
         nats = (
             won * log_whole(won) + lost * log_whole(lost) + games * (math.log(2) - log_whole(games))
         )
         nats = np.floor(nats / _GRAIN + 0.5) * _GRAIN
-        behind, ahead = (loser, winner) if won > lost else (winner, loser)
-        self.likelihoods[behind] += self.divergences[behind, ahead] - nats
-        self.divergences[behind, ahead] = nats
+        self.charge(arm, rival, nats * (won < lost))
+        self.charge(rival, arm, nats * (lost < won))
+
+    def charge(self, arm: int, rival: int, nats: float) -> None:
+        """Set the evidence that a rival gives against the arm."""
+        self.likelihoods[arm] += self.divergences[arm, rival] - nats
+        self.divergences[arm, rival] = nats
 
 
 class RelativeMinimumEmpiricalDivergence2(RelativeMinimumEmpiricalDivergence):
@@ -142,18 +147,32 @@ class RelativeMinimumEmpiricalDivergence2(RelativeMinimumEmpiricalDivergence):
 
     def start(self) -> None:
         self.clear()
-        self.quota_lasts_until = -1.0
+        self.raise_quota()
 
     def explores(self) -> bool:
         if self.t > self.quota_lasts_until:
-            self.quota = max(math.ceil(self.alpha * self.log_log_t()), 1)
-            self.quota_lasts_until = math.exp(math.exp(min(self.quota / self.alpha, 4.0)))
-            self.first, self.second, self.all_have_quota = 0, 1, False
+            self.raise_quota()
         while not self.all_have_quota:
             if self.games(self.order[self.first], self.order[self.second]) < self.quota:
                 return True
-            self.all_have_quota = not self.next_pair()
+            if not self.next_pair():
+                self.end_exploration()
         return False
+
+    @outlined
+    def raise_quota(self) -> None:
+        """Work out the duels that each pair is due, and go back to the first pair."""
+        self.quota = max(math.ceil(self.alpha * self.log_log_t()), 1)
+        self.quota_lasts_until = math.exp(math.exp(min(self.quota / self.alpha, 4.0)))
+        self.first, self.second, self.all_have_quota = 0, 1, False
+
+    @outlined
+    def end_exploration(self) -> None:
+        """Assess every pair, now that each has had its quota."""
+        self.all_have_quota = True
+        for arm in range(self.n):
+            for rival in range(arm):
+                self.assess_with_efforts(arm, rival)
 
     def opponent(self, arm: int, leader: int) -> int:
         rival = self.cheapest_rival(arm, leader)
@@ -180,7 +199,8 @@ class RelativeMinimumEmpiricalDivergence2(RelativeMinimumEmpiricalDivergence):
 
     def games(self, arm: int, rival: int) -> int:
         """How often a pair has met."""
-        return self.wins[arm, rival] + self.wins[rival, arm]
+        row, column = np.uint64(arm), np.uint64(rival)
+        return self.wins[row, column] + self.wins[column, row]
 
     def log_log_t(self) -> float:
         """ln ln t, from t = 3 on, where it is positive."""
@@ -190,8 +210,14 @@ class RelativeMinimumEmpiricalDivergence2(RelativeMinimumEmpiricalDivergence):
         self.t += 1
         if winner == loser:
             return
-        self.count_win(winner, loser)
-        rate = self.threats[loser, winner]
-        effort = 1 / divergence_from_half(max(rate, self.threats[winner, loser]))
-        self.efforts[loser, winner] = effort if rate > 0.5 else 0.0
-        self.efforts[winner, loser] = effort if rate < 0.5 else 0.0
+        self.wins[np.uint64(winner), np.uint64(loser)] += 1
+        if self.all_have_quota:  # until then no choice depends on who won
+            self.assess_with_efforts(winner, loser)
+
+    def assess_with_efforts(self, arm: int, rival: int) -> None:
+        """As `assess`, and also update how many of the pair's duels give a nat."""
+        self.assess(arm, rival)
+        rate = self.threats[arm, rival]
+        effort = 1 / divergence_from_half(max(rate, self.threats[rival, arm]))
+        self.efforts[arm, rival] = effort * (rate > 0.5)
+        self.efforts[rival, arm] = effort * (rate < 0.5)

@@ -53,15 +53,19 @@ def test_betting_needs_far_fewer_games_at_the_same_guarantee(n, most, episodes):
 @pytest.mark.slow
 def test_the_error_stays_within_delta_at_the_least_margin(n, epsilon, delta, episodes, rivals):
     env = make("BestDueler", preferences=instance(n, epsilon, rivals), epsilon=epsilon, delta=delta)
-    for _, row in compare(env, ["grr", "mgrr", "select", "betting"], episodes).summary.iterrows():
+    names = ["grr", "mgrr", "select", "select:one_length=true", "betting"]
+    for _, row in compare(env, names, episodes).summary.iterrows():
         assert_keeps_delta(row, delta, episodes)
-    if rivals in ("equal", "ordered"):  # it assumes transitivity
-        assert_keeps_delta(compare(env, ["knockout"], 1000).summary.iloc[0], delta, 1000)
+    assert_keeps_delta(compare(env, ["knockout"], 1000).summary.iloc[0], delta, 1000)
 
 
 def test_select_plays_hoeffdings_odd_numbers():
     # ln(2^j / 0.05) * 18 is 66.4, 78.9 and 91.4; five arms play 2, 1 and 1 matches.
     assert set(compare("BestDueler", ["select"], 20, n_arms=5).episodes.cost) == {2 * 67 + 79 + 93}
+    # With one length for the three rounds, ln(3 / 0.05) * 18 is 73.7.
+    assert set(compare("BestDueler", ["select:one_length=true"], 20, n_arms=5).episodes.cost) == {
+        4 * 75
+    }
 
 
 def test_mgrr_drops_a_drawn_out_pair_and_names_nobody():

@@ -5,18 +5,23 @@ from scipy import stats
 
 from bandit_agents import compare, make_agent
 from bandit_agents.catalog import agent_names
-from bandit_envs import full_id
+from bandit_envs import InputError, full_id
+from bandit_envs.dueling import KnownDuels
 from tests.bandit_agents.dueling import textbook
-from tests.support import Puppet, assert_cost, assert_near, assert_rate, make, next_actions, slow
+from tests.support import (
+    Puppet,
+    assert_cost,
+    assert_near,
+    assert_rate,
+    make,
+    mostly_slow,
+    next_actions,
+    slow,
+)
 
-#: Six arXiv search rankers (Yue and Joachims 2011): the row's lead over each later column.
-ARXIV_LEADS = [[5, 5, 4, 11, 11], [5, 5, 8, 10], [4, 1, 6], [4, 0], [1]]
-
-
-def arxiv():
-    leads = np.zeros((6, 6))
-    leads[np.triu_indices(6, 1)] = np.concatenate(ARXIV_LEADS) / 100
-    return 0.5 + leads - leads.T
+#: These wait for bounds that are sure to hold over the whole horizon.
+PATIENT = ("interleaved-filter", "beat-the-mean", "merge-rucb", "savage", "borda-elimination")
+QUICK = ("btw", "mbtw", "bt-thompson", "ws-w", "ws-s", "rucb", "rcs", "dts", "rmed1")
 
 
 def script(name, outcomes, n=3, **options):
@@ -118,15 +123,13 @@ def test_both_samplers_match_the_integrated_posterior(sampler, wins):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        slow(name) if name == "dts+" else name
-        for name in agent_names("CondorcetDuel")
-        if name != "random"
-    ],
+    "name", mostly_slow([name for name in agent_names("CondorcetDuel") if name != "random"], *QUICK)
 )
 def test_every_policy_learns(name):
-    curve = compare("BradleyTerryDuel", [name], 200, strengths=[1, 2, 1.5, 8], horizon=4000).curves
+    horizon = 100_000 if name in PATIENT else 4000
+    curve = compare(
+        "BradleyTerryDuel", [name], 200, strengths=[1, 2, 1.5, 8], horizon=horizon
+    ).curves
     late = np.diff(curve.mean_cost.iloc[[-5, -1]]) / np.diff(curve.step.iloc[[-5, -1]])
     assert late < 0.03  # a policy blind to outcomes has 0.5
 
@@ -157,7 +160,7 @@ def test_the_arxiv_rankers_regrets():
         "CondorcetDuel",
         list(expected),
         episodes,
-        preferences=arxiv(),
+        preferences="arxiv",
         regret="average",
         horizon=10_000,
     ).summary
@@ -206,3 +209,73 @@ def test_every_policy_runs_at_the_largest_sizes():
         assert (
             compare("CondorcetDuel", [name], 1, n_arms=2, horizon=10**7).episodes.steps[0] == 10**7
         )
+
+
+@pytest.mark.slow
+def test_self_sparring_on_twenty_arms():
+    results = compare(
+        "CondorcetDuel", ["self-sparring"], 200, n_arms=20, regret="strong", horizon=10**4
+    )
+    assert_cost(results.summary.iloc[0], 2784, 234)
+
+
+@pytest.mark.slow
+def test_rmed2_nears_the_bound_where_rmed1_cannot():
+    settings = {"preferences": "cyclic", "regret": "average"}
+    early, late = (
+        compare("CondorcetDuel", ["rmed1", "rmed2"], 200, horizon=horizon, **settings).summary
+        for horizon in (10**4, 10**6)
+    )
+    slopes = (late.mean_cost - early.mean_cost) / np.log(100)
+    errors = np.hypot(late.std_error, early.std_error) / np.log(100)
+    # Three arms are ruled out by the winner at a regret of 0.05 a duel, or by each other at 0.1.
+    through_winner, least = 0.15 / textbook.divergence(0.6), 0.3 / textbook.divergence(0.9)
+    assert_near(slopes["rmed1"], through_winner, errors["rmed1"])
+    assert least - 4 * errors["rmed2"] < slopes["rmed2"] < through_winner / 2
+
+
+@pytest.mark.parametrize(
+    ("name", "winner"),
+    [(name, "copeland") for name in ("dts", "dts+", "ccb", "savage")]
+    + [("borda-elimination", "borda")],
+)
+@pytest.mark.slow
+def test_those_made_for_a_winner_find_it_where_the_two_differ(name, winner):
+    # Arm 0 beats three of four, narrowly; the Borda winner, arm 1, beats two, widely.
+    leads = np.zeros((5, 5))
+    leads[np.triu_indices(5, 1)] = [0.15, 0.15, 0.15, -0.15, 0.45, -0.15, 0.45, 0.15, 0.15, 0.15]
+    settings = {"preferences": 0.5 + leads - leads.T, "winner": winner, "horizon": 100_000}
+    results = compare("GeneralDuel", [name], 30, **settings)
+    curve = results.curves
+    late = np.diff(curve.mean_cost.iloc[[-5, -1]]) / np.diff(curve.step.iloc[[-5, -1]])
+    assert late < 0.002  # the other kind of winner costs 0.25 or 0.075 a duel
+
+
+@pytest.mark.parametrize("name", ["rmed2", "self-sparring", "ccb", *PATIENT])
+@pytest.mark.slow
+def test_duels_that_were_not_asked_for_do_no_harm(name):
+    horizon, strengths, rng = 60_000, np.array([1, 30, 2]), np.random.default_rng(0)
+    agent = make_agent(name, KnownDuels(3, horizon), 0)
+    for other, draw in zip(rng.integers(18, size=horizon), rng.random(horizon), strict=True):
+        action = other if other < 9 else agent.ask()
+        first, second = strengths[list(divmod(action, 3))]
+        agent.tell(action, draw < first / (first + second))
+    assert np.bincount([agent.ask() for _ in range(50)]).argmax() == 4  # arm 1 against itself
+
+
+@pytest.mark.parametrize(
+    ("spelt", "cause"),
+    [
+        ("savage", "savage needs its option delta, or a known horizon"),
+        ("interleaved-filter:delta=0", "delta must be"),
+        ("beat-the-mean:delta=0.1,gamma=0.5", "gamma must be"),
+        ("borda-elimination:delta=0.1,rounds=0", "rounds must be at least 1"),
+        ("merge-rucb:alpha=0.5", "alpha must be"),
+        ("merge-rucb:batch_size=1", "batch_size must be at least 2"),
+        ("self-sparring:eta=0", "eta must be"),
+        ("rmed2:alpha=-1", "alpha must be"),
+    ],
+)
+def test_bad_options_are_refused(spelt, cause):
+    with pytest.raises(InputError, match=cause):
+        make_agent(spelt, KnownDuels(4))

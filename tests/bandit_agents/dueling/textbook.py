@@ -13,10 +13,10 @@ def best(values, rng):
     return rng.choice(np.flatnonzero(values == values.max()))
 
 
-def bounds(wins, t):
+def bounds(wins, t, alpha=0.51):
     games = wins + wins.T
     rates = wins / np.maximum(games, 1)
-    reach = np.sqrt(0.51 * np.log(t) / np.maximum(games, 1))
+    reach = np.sqrt(alpha * np.log(t) / np.maximum(games, 1))
     upper, lower = np.where(games, rates + reach, 1), np.where(games, rates - reach, 0)
     np.fill_diagonal(upper, 0.5)
     np.fill_diagonal(lower, 0.5)
@@ -84,7 +84,7 @@ def dts(wins, rng, plus=False):
         hopes, scores = (upper > 0.5).sum(1), (drawn > 0.5).sum(1)
         merits = np.where(hopes == hopes.max(), scores, -1.0)
         if plus:
-            regrets = scores.max() - np.add.outer(scores, scores) / 2
+            regrets = merits.max() - np.add.outer(scores, scores) / 2
             costs = (regrets / np.where(drawn == 0.5, np.inf, divergence(drawn))).sum(1)
             merits = np.where(merits == merits.max(), -costs, -np.inf)
         champion = best(merits, rng)
@@ -94,10 +94,26 @@ def dts(wins, rng, plus=False):
         )
 
 
-def rmed1(wins, rng):
-    n, current = len(wins), list(rng.permutation(len(wins)))
-    yield from itertools.combinations(current, 2)
-    t = n * (n - 1) // 2
+def cheapest_rival(arm, leader, rates, rng):
+    gaps = np.where(np.isinf(rates[leader]), 0, rates[leader] - 0.5)
+    rivals = np.flatnonzero(rates[arm] < 0.5)
+    costs = np.maximum(gaps[arm] + gaps[rivals], 0.01) / divergence(rates[arm, rivals])
+    return rivals[best(-costs.round(9), rng)]
+
+
+def rmed(wins, rng, second=False):
+    n, current, t = len(wins), list(rng.permutation(len(wins))), 0
+    pairs = list(itertools.combinations(current, 2))
+
+    def explore():
+        nonlocal t
+        while True:
+            quota = max(3 * np.log(np.log(max(t, 3))), 1) if second else 1
+            short = [pair for pair in pairs if wins[pair] + wins.T[pair] < quota]
+            if not short:
+                return
+            yield short[0]
+            t += 1
 
     def standing():
         games = wins + wins.T + np.eye(n)
@@ -105,19 +121,94 @@ def rmed1(wins, rng):
         divergences = (games * divergence(np.minimum(rates, 0.5))).sum(1).round(9)
         return rates, divergences
 
+    yield from explore()
     while True:
         upcoming = []
         for place, arm in enumerate(current):
             rates, divergences = standing()
             leader = best(-divergences, rng)
             meets_leader = rates[arm, leader] <= 0.5 or rates[arm].min() > 0.5
-            yield arm, leader if meets_leader else best(-rates[arm], rng)
-            t, divergences = t + 1, standing()[1]
+            opponent = leader if meets_leader else best(-rates[arm], rng)
+            if second and rates[arm].min() < 0.5:
+                rival, games = cheapest_rival(arm, leader, rates, rng), wins[arm] + wins[:, arm]
+                is_due = games[leader] <= games[rival] / np.log(np.log(t))
+                opponent = leader if rates[arm, leader] <= 0.5 and is_due else rival
+            yield arm, opponent
+            t += 1
+            yield from explore()
+            divergences = standing()[1]
             plausible = np.flatnonzero(divergences - divergences.min() <= np.log(t) + 0.3 * n**1.01)
             upcoming += [
                 other for other in plausible if other not in upcoming + current[place + 1 :]
             ]
         current = upcoming
+
+
+def self_sparring(wins, rng):
+    own = np.zeros(len(wins))
+    while True:
+        won, lost = 3.5 * (wins.sum(1) + own), 3.5 * (wins.sum(0) + own)
+        first, second = rng.beta(won + 1, lost + 1, (2, len(wins))).argmax(1)
+        own[first] += first == second
+        yield first, second
+
+
+class CopelandBeliefs:
+    """CCB's B, B^i and L_C. `keep(arm, witnesses, count)` makes its one random choice."""
+
+    def __init__(self, n, keep):
+        self.n, self.keep = n, keep
+        self.reset()
+
+    def reset(self):
+        self.favourites, self.losses = set(range(self.n)), self.n
+        self.witnesses = [set() for _ in range(self.n)]
+
+    def revise(self, upper, lower):
+        """Returns the arms that can hope for the most wins."""
+        most, least = (upper >= 0.5).sum(1) - 1, (lower >= 0.5).sum(1) - 1
+        if any(lower[i, j] > 0.5 for i in range(self.n) for j in self.witnesses[i]):
+            self.reset()
+        for arm in [arm for arm in self.favourites if most[arm] < least.max()]:
+            self.favourites.remove(arm)
+            if len(self.witnesses[arm]) != self.losses + 1:
+                self.witnesses[arm] = set(np.flatnonzero(upper[arm] < 0.5))
+        if not self.favourites:
+            self.reset()
+        hopeful = set(np.flatnonzero(most == most.max()))
+        settled = [arm for arm in hopeful if most[arm] == least[arm]]
+        for arm in settled:
+            self.favourites.add(arm)
+            self.witnesses[arm], self.losses = set(), self.n - 1 - most[arm]
+        for arm, own in enumerate(self.witnesses if settled else []):
+            if len(own) < self.losses + 1:
+                self.witnesses[arm] = set()
+            elif len(own) > self.losses + 1:
+                self.witnesses[arm] = self.keep(arm, own, self.losses + 1)
+        return hopeful
+
+    def doubts(self, upper, lower):
+        pairs = [(i, j) for i in range(self.n) for j in self.witnesses[i]]
+        return [pair for pair in pairs if lower[pair] <= 0.5 <= upper[pair]]
+
+
+def ccb(wins, rng):
+    n = len(wins)
+    beliefs = CopelandBeliefs(n, lambda _, own, count: set(rng.permutation(sorted(own))[:count]))
+    for t in itertools.count(1):
+        upper, lower = bounds(wins, t)
+        hopeful, doubts = beliefs.revise(upper, lower), beliefs.doubts(upper, lower)
+        if doubts and rng.random() < 1 / 4:
+            yield doubts[rng.integers(len(doubts))]
+            continue
+        if rng.random() < 2 / 3:
+            hopeful = hopeful & beliefs.favourites or hopeful
+        champion = sorted(hopeful)[rng.integers(len(hopeful))]
+        pool = set(np.flatnonzero(lower[:, champion] <= 0.5))
+        if rng.random() < 1 / 2:
+            pool = pool & beliefs.witnesses[champion] or pool
+        pool = sorted(pool)
+        yield champion, pool[best(upper[pool, champion], rng)]
 
 
 POLICIES = {
@@ -127,5 +218,8 @@ POLICIES = {
     "rcs": rcs,
     "dts": dts,
     "dts+": lambda *args: dts(*args, plus=True),
-    "rmed1": rmed1,
+    "rmed1": rmed,
+    "rmed2": lambda *args: rmed(*args, second=True),
+    "self-sparring": self_sparring,
+    "ccb": ccb,
 }
