@@ -31,8 +31,8 @@ class DuelProfile(Profile):
         if regret == "top_two":
             return ["bt-thompson", "mbtw", "ws-w", "random"]
         tuned = ["ws-s"] if problem.known.horizon else []
-        sampling = ["bt-thompson", "dts", "dts+"] if n_arms <= 100 else []
-        return [*tuned, *sampling, "rucb", "rcs", "rmed1", "random"]
+        sampling = ["bt-thompson", "self-sparring", "dts", "dts+"] if n_arms <= 100 else []
+        return [*tuned, *sampling, "rucb", "rcs", "rmed1", "rmed2", "random"]
 
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.presets import Preset

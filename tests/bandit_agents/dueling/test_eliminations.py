@@ -8,7 +8,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -179,6 +179,7 @@ REFEREES = {
 
 @pytest.mark.parametrize("spelt", REFEREES)
 @settings(max_examples=15)
+@example(n=21, seed=0, is_ordered=True)  # five batches, of which one finds no partner
 @given(n=st.integers(2, 11), seed=st.integers(0, 999), is_ordered=st.booleans())
 def test_every_duel_is_one_that_the_rule_allows(spelt, n, seed, is_ordered):
     rng = np.random.default_rng(seed)
