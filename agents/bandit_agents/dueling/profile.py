@@ -14,6 +14,9 @@ from bandit_envs.dueling.instances import implied_preferences
 if TYPE_CHECKING:
     from bandit_agents.learned.presets import Preset
 
+#: About what a random duel costs on five drawn arms, where that is far from 1.
+_BLIND_REGRETS = {"copeland": 0.3, "borda": 0.1}
+
 
 class DuelProfile(Profile):
     """For any problem whose `known` is a `KnownDuels`, and that has no data reader."""
@@ -44,6 +47,7 @@ class DuelProfile(Profile):
             steps, scale, gamma, gae_lambda = 8_000_000, 0.1, 0.97, 0.6
         else:
             steps, scale, gamma, gae_lambda = 10_000_000, 6 / typical, 1.0, 0.9
+        scale /= _BLIND_REGRETS.get(problem.known.regret, 1.0)
         return Preset(steps, scale, gamma, gae_lambda, policy_options=options)
 
     def instructions(self, problem: Any) -> str:

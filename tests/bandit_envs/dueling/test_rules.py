@@ -5,6 +5,7 @@ from scipy import stats
 
 from bandit_envs import InputError
 from bandit_envs.core.kernels import call
+from bandit_envs.rendering.figures import new_figure, pixels
 from tests.support import assert_rate, make
 
 MATRIX = np.array([[0.5, 0.3, 0.6], [0.7, 0.5, 0.9], [0.4, 0.1, 0.5]])  # 1 is best, then 0
@@ -130,6 +131,19 @@ def test_the_best_dueler_pays_for_a_wrong_answer_or_none():
             False,
             {"cost": 1, "best_arm": 1, "answer": answer, "correct": answer == 1},
         )
+
+
+@pytest.mark.slow
+def test_the_brackets_legend_covers_nothing():
+    env = make("BestDueler", n_arms=3)
+    env.reset(seed=0)
+    for action in (1, 2, 5, 9):
+        env.step(action)
+    env.state().draw(figure := new_figure(), True)
+    pixels(figure)
+    (legend,), (axes,) = figure.legends, figure.axes
+    assert axes.get_legend() is None
+    assert not legend.get_window_extent().overlaps(axes.get_tightbbox())
 
 
 @pytest.mark.parametrize("epsilon", [0.05, 1 / 6, 0.4])
