@@ -46,6 +46,36 @@ def label_axes(axes: Any, x: str, y: str, title: str = "") -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
+def line_look(place: int, count: int) -> dict[str, Any]:
+    """The look of one of `count` lines, which stays in sight where others coincide with it.
+
+    Each is drawn over those before it, narrower and with other dashes.
+    """
+    widest = min(1 + count, 5)
+    return {
+        "color": PALETTE[place % len(PALETTE)],
+        "linestyle": LINE_STYLES[place % len(LINE_STYLES)],
+        "linewidth": widest - (widest - 1.5) * place / max(count - 1, 1),
+        "zorder": 2 + place / count,
+    }
+
+
+def legend_below(figure: "Figure", entries: Sequence[tuple[Any, str]], size: int = 11) -> None:
+    """A legend of artists and their labels under all the axes, where it can cover nothing."""
+    artists, labels = zip(*entries, strict=True)
+    letters = 72 * figure.get_figwidth() / (0.62 * size)  # that fit on a line
+    columns = int(letters / (max(map(len, labels)) + 10))
+    figure.legend(
+        artists,
+        labels,
+        loc="outside lower center",
+        ncols=max(min(columns, len(entries)), 1),
+        fontsize=size,
+        handlelength=3.5,
+        frameon=False,
+    )
+
+
 def arm_ticks(axis: Any, names: Sequence[str], best: int | None = None) -> None:
     """Name up to a dozen arms along an axis, with a star on the best if it is given."""
     stride = 1 if len(names) <= 12 else -(-len(names) // 7)

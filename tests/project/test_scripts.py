@@ -2,10 +2,12 @@ import re
 import shlex
 import subprocess
 import sys
+import urllib.request
 
 import pytest
 
 from tests.support import ROOT, mostly_slow, python
+from tests.teaching import lesson_server
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: The rest train, animate or compile much of their own.
@@ -14,16 +16,6 @@ QUICK_PAGES = [page for page in PAGES if page.stem in ("README", "comparing")]
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "lesson", sorted((ROOT / "scripts" / "lessons").glob("*.py")), ids=lambda path: path.stem
-)
-def test_each_lesson_runs_through_to_its_exercise(lesson):
-    code = "import runpy, sys\n"
-    code += "print(runpy.run_path(sys.argv[1])['app'].run()[1]['exercise'].std_error.item())"
-    assert float(python(code, lesson).stdout.split()[-1]) > 0
 
 
 @pytest.mark.parametrize(
@@ -84,3 +76,16 @@ def test_a_clean_installation_without_extras_runs_the_main_job(source, tmp_path)
             "-c",
             "from agents import Runner; from bandit_agents import Agent",
         )
+        command = [tmp_path / "env/bin/bandit-envs"]
+        with pytest.raises(subprocess.CalledProcessError) as refusal:
+            run(*command, "teach", "--folder", "unused")
+        assert "needs the 'lessons' extra" in refusal.value.stderr
+        run(pip, "install", "--constraint", ROOT / "constraints.txt", "marimo")
+        browser = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+        )
+        with lesson_server(command, tmp_path, 1) as address, browser.open(address) as page:
+            html = page.read().decode()
+        assert "When to give up on a coin" in html
+        assert "Large enough for a projector" in html  # the style sheet
+        run(tmp_path / "env/bin/python", "bandit-lessons/1_giving_up.py")

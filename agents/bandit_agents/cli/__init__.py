@@ -3,7 +3,10 @@
 import sys
 
 from bandit_agents.cli.commands import app
+from bandit_agents.cli.teach import teach
 from bandit_envs.errors import InputError, MissingExtraError
+
+app.command()(teach)
 
 
 def main(arguments: list[str] | None = None) -> None:

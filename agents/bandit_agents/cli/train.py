@@ -76,7 +76,14 @@ def train(
 def _as_text(report: dict[str, Any]) -> Lines:
     problem, model = short_name(report["id"]), printable(report["model"])
     yield f"Saved {model} after {report['steps']:,} steps."
-    if costs := report["learning_curve"]["mean_cost"]:
-        yield f"Mean cost in the last stretch of training: {number(costs[-1])}."
+    last = {name: column[-1] for name, column in report["learning_curve"].items()}
+    mean, episodes = number(last["mean_cost"]), last["episodes"]
+    if last["truncated"]:
+        cut_off = round(last["truncated"] * episodes)
+        yield f"Its mean cost is at least {mean}: {cut_off} of {episodes} new episodes were cut off."
+    else:
+        accuracy = f", with accuracy {last['accuracy']:.3f}" if "accuracy" in last else ""
+        cost = f"{mean} ± {number(last['std_error'])}"
+        yield f"Its mean cost over {episodes} new episodes is {cost}{accuracy}."
     advice = f"Measure it with: bandit-envs compare {problem} --agents {model}"
     yield f"{advice} (and the same settings)" if report["settings"] else advice

@@ -12,7 +12,9 @@ from typing import Any
 
 from bandit_envs.errors import InputError, require_extra
 
-FORMAT = 1
+#: Format 1 differs only in its learning curve, which averaged the training episodes that had ended.
+#: The policies of that time are gone, so such a curve is kept as it is, and plots say what it is.
+FORMAT = 2
 
 # A file does not name its algorithm. Each is known by a base of its policy's class, or else by
 # an attribute that none of those below it has.

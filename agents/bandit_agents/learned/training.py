@@ -64,6 +64,7 @@ def train(
     progress: bool | None = None,
     callback: Any = None,
     shuffle: bool | None = None,
+    curve_points: int | None = None,
     **settings: Any,
 ) -> Any:
     """Train a model that is right on the plain env.
@@ -88,13 +89,18 @@ def train(
         As stable-baselines3's `learn` takes.
     shuffle : bool, optional
         Whether a given instance is renumbered each episode; by default it is.
+    curve_points : int, optional
+        How many times the policy is measured, at most once an update. By default up to 25, spaced
+        so as to take little of the time.
     **settings
         The problem's, with an id. Any that the algorithm takes go to it instead.
 
     Returns
     -------
     BaseAlgorithm
-        Its `learning_curve` holds the unshaped mean cost against steps.
+        Its `learning_curve` has lists of `steps`, and of the policy's unshaped `mean_cost` then, with
+        its `std_error`, over so many new `episodes`. Where a share of them was `truncated`, the
+        mean is only a lower bound. A problem with an answer also has `accuracy`.
 
     Raises
     ------
@@ -102,7 +108,7 @@ def train(
         On Ctrl-C. It is a `KeyboardInterrupt` that holds the model so far, and says where it is saved.
     """
     require_extra("rl", "stable_baselines3", "Training")
-    from bandit_agents.learned.curve import CostRecorder, DiscountSchedule
+    from bandit_agents.learned.curve import CostRecorder, DiscountSchedule, Progress
     from bandit_agents.learned.presets import preset_for
 
     if isinstance(algorithm, str):
@@ -124,6 +130,8 @@ def train(
     steps = checks.integer("steps", preset.steps if steps is None else steps, 1, 10**10)
     if n_envs is None:  # a short run still gets several updates
         n_envs = min(preset.n_envs, 2 ** int(math.log2(max(steps / 1024, 1))))
+    if curve_points is not None:
+        curve_points = checks.integer("curve_points", curve_points, 1, 10_000)
     seed = seed_key(seed)
     if preset.penalty is not None:
         if not problem.penalty and preset.penalty:
@@ -151,8 +159,8 @@ def train(
                 raise
             raise InputError(f"{algorithm.__name__} cannot use {overrides}: {error}") from error
         batch.seed(derived_seed(seed, "training", bits=62))  # far from any seed that is compared on
-        recorder = CostRecorder(steps, advance)
-        callbacks = [recorder, *_as_callbacks(callback)]
+        recorder = CostRecorder(env, steps, n_envs, seed, curve_points)
+        callbacks = [recorder, Progress(advance), *_as_callbacks(callback)]
         if preset.first_gamma and hasattr(model, "rollout_buffer"):
             callbacks.append(DiscountSchedule(preset.first_gamma, steps))
         model.learning_curve = recorder.curve

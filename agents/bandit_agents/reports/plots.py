@@ -10,17 +10,20 @@ from bandit_envs.core import checks
 from bandit_envs.rendering.figures import (
     BLUE,
     GREY,
-    LINE_STYLES,
-    PALETTE,
     RED,
     arm_ticks,
     label_axes,
+    legend_below,
+    line_look,
     new_figure,
 )
 from bandit_envs.rendering.text import plot_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+#: What a panel adds to the legend: artists, with their labels.
+Entries = list[tuple[Any, str]]
 
 
 def plot_results(results: Any, kind: str | None = None) -> "Figure":
@@ -35,9 +38,11 @@ def plot_results(results: Any, kind: str | None = None) -> "Figure":
     drawers = (
         list(panels.values()) if kind is None else [panels[checks.choice("plot", kind, panels)]]
     )
-    figure = new_figure(1 + 5.5 * len(drawers), max(5, 0.5 * len(results.agents)))
+    figure = new_figure(1 + 5.5 * len(drawers), 1 + max(4.8, 0.5 * len(results.agents)))
+    entries: Entries = []
     for axes, draw in zip(figure.subplots(1, len(drawers), squeeze=False)[0], drawers, strict=True):
-        draw(axes, results)
+        entries += draw(axes, results)
+    legend_below(figure, (_agent_entries(results) if kind != "costs" else []) + entries)
     width = int(9 * figure.get_figwidth())
     problem, _, episodes = results.title.rpartition(": ")
     lines = (
@@ -51,25 +56,50 @@ def plot_results(results: Any, kind: str | None = None) -> "Figure":
 
 def plot_curve(curve: dict[str, list[float]], learner: str, results: Any) -> "Figure":
     """A learning curve, against the levels of the agents in `results`."""
-    figure = new_figure()
-    axes = figure.subplots()
-    lines = axes.plot(curve["steps"], curve["mean_cost"], color="black", linewidth=3)
-    labels = [f"{learner}, while training"]
+    # Where a player gives the answer, a low cost means nothing without its accuracy.
+    shows_accuracy = "accuracy" in curve and "penalty" in results.facts
+    figure = new_figure(12.8 if shows_accuracy else 9.6)
+    axes = figure.add_subplot(1, 1 + shows_accuracy, 1)
+    look: dict[str, Any] = {"color": "black", "linewidth": 2, "zorder": 3}
+    entries = draw_learning(axes, curve, learner, look)
     for label, style in _styled(results):
-        lines.append(axes.axhline(results.summary.mean_cost[label], **style))
-        labels.append(_marked(results, label))
+        axes.axhline(results.summary.mean_cost[label], **style)
     axes.set_yscale("log")
     label_axes(axes, "training steps", f"mean {results.facts['cost_name']}", "Learning curve")
-    figure.legend(lines, labels, loc="outside right upper", fontsize=11, frameon=False)
+    if shows_accuracy:
+        axes = figure.add_subplot(1, 2, 2)
+        axes.plot(curve["steps"], curve["accuracy"], marker="o", **look)
+        for label, style in _styled(results):
+            axes.axhline(results.summary.accuracy[label], **style)
+        label_axes(axes, "training steps", "share of right answers", "Accuracy")
+    legend_below(figure, entries + _agent_entries(results))
     return figure
+
+
+def draw_learning(
+    axes: Any, curve: dict[str, list[float]], learner: str, look: dict[str, Any]
+) -> Entries:
+    """Draw a learner's costs with bars of two standard errors, and triangles on lower bounds."""
+    steps, costs = np.array(curve["steps"]), np.array(curve["mean_cost"])
+    (line,) = axes.plot(steps, costs, **look)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.locator_params("x", nbins=5)
+    if "std_error" not in curve:  # a model saved in format 1
+        return [(line, f"{learner}, training episodes that ended (may read too low)")]
+    cut_off, marks = np.array(curve["truncated"]) > 0, {"color": look["color"], "zorder": 3}
+    reach = 2 * np.array(curve["std_error"])
+    axes.errorbar(steps[~cut_off], costs[~cut_off], reach[~cut_off], fmt="o", capsize=3, **marks)
+    if not cut_off.any():
+        return [(line, learner)]
+    size = 6 + 3 * look["linewidth"]
+    triangles = axes.scatter(steps[cut_off], costs[cut_off], size**2, marker="^", **marks)
+    return [(line, learner), (triangles, "at least this")]
 
 
 def _styled(results: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     """Best first; but an agent's look follows its place in the line-up, to hold from plot to plot."""
     for label in results.summary.index:
-        place = results.agents.index(label)
-        colour, line = PALETTE[place % len(PALETTE)], LINE_STYLES[place % len(LINE_STYLES)]
-        yield label, {"color": colour, "linestyle": line, "linewidth": 2}
+        yield label, line_look(results.agents.index(label), len(results.agents))
 
 
 def _marked(results: Any, label: str, separator: str = " ") -> str:
@@ -85,10 +115,14 @@ def _marked(results: Any, label: str, separator: str = " ") -> str:
     return f"{plot_text(label)}{separator}({', '.join(marks)})" if marks else plot_text(label)
 
 
-def _legend(axes: Any, results: Any, extra: list[str]) -> None:
-    """Labels are passed outright, or matplotlib would drop one that starts with an underscore."""
-    labels = [_marked(results, label) for label in results.summary.index] + extra
-    axes.legend(axes.lines, labels, fontsize=10)
+def _agent_entries(results: Any) -> Entries:
+    from matplotlib.lines import Line2D
+
+    return [(Line2D([], [], **style), _marked(results, label)) for label, style in _styled(results)]
+
+
+def _labelled(axes: Any) -> Entries:
+    return list(zip(*axes.get_legend_handles_labels(), strict=True))
 
 
 def _use_log_x(axes: Any) -> None:
@@ -103,7 +137,7 @@ def _use_log_x(axes: Any) -> None:
         axes.xaxis.set_minor_formatter(NullFormatter())
 
 
-def _costs(axes: Any, results: Any) -> None:
+def _costs(axes: Any, results: Any) -> Entries:
     table, facts = results.summary, results.facts
     rows = np.arange(len(table))
     lows, highs = np.transpose(table.interval.tolist())
@@ -127,10 +161,10 @@ def _costs(axes: Any, results: Any) -> None:
     axes.set_yticks(rows, [_marked(results, label, "\n") for label in table.index])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     label_axes(axes, f"mean {facts['cost_name']}", "", "Cost")
-    axes.legend(fontsize=10)
+    return _labelled(axes)
 
 
-def _regret(axes: Any, results: Any) -> None:
+def _regret(axes: Any, results: Any) -> Entries:
     for label, style in _styled(results):
         curve = results.curves[results.curves.agent == label]
         axes.plot(curve.step, curve.mean_cost, **style)
@@ -140,10 +174,10 @@ def _regret(axes: Any, results: Any) -> None:
     label_axes(
         axes, "steps", f"mean {results.facts['cost_name']} so far", "Over time, with 95% bands"
     )
-    _legend(axes, results, [])
+    return []
 
 
-def _stopping(axes: Any, results: Any) -> None:
+def _stopping(axes: Any, results: Any) -> Entries:
     episodes, shares = results.episodes, np.linspace(0, 1, 201)
     for label, style in _styled(results):
         own = episodes[episodes.agent == label]
@@ -153,24 +187,29 @@ def _stopping(axes: Any, results: Any) -> None:
     if not episodes.truncated.all():
         _use_log_x(axes)
     label_axes(axes, results.facts["cost_name"], "share of episodes finished", "Stopping times")
-    _legend(axes, results, [])
+    return []
 
 
-def _shares(axes: Any, results: Any) -> None:
+def _shares(axes: Any, results: Any) -> Entries:
     shares, few = results.shares, len(results.shares) <= 30
     for label, style in _styled(results):
-        axes.plot(shares[label].to_numpy(), marker="o" if few else "", **style | {"linewidth": 1})
-    optimal = []
+        axes.plot(
+            shares[label].to_numpy(),
+            marker="o" if few else "",
+            markersize=2 + 2 * style["linewidth"],
+            **style,
+        )
     if "optimal_shares" in results.facts:
-        optimal.append("optimal share")
         axes.plot(
             results.facts["optimal_shares"],
             "_",
             color="black",
             markersize=24 if few else 4,
             markeredgewidth=3,
+            zorder=3,
+            label="optimal share",
         )
     axes.set_ylim(0, None)
     label_axes(axes, "arm", "mean share of pulls", "Where the pulls went")
     arm_ticks(axes.xaxis, list(shares.index))
-    _legend(axes, results, optimal)
+    return _labelled(axes)

@@ -162,6 +162,19 @@ def test_a_model_in_format_1_still_opens():
     model = load_model(ROOT / "tests" / "stored" / "model-format-1.zip")
     assert model.trained_on["format"] == 1
     assert 232.386 < exact_plays(model, "ReservoirStreak") < 237
+    assert {name: len(column) for name, column in model.learning_curve.items()} == dict.fromkeys(
+        ("steps", "mean_cost", "episodes"), 50
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("version", "is_doubted"), [(1, True), (2, False)])
+def test_a_stored_models_curve_is_drawn_as_what_it_is(version, is_doubted):
+    model = load_model(ROOT / "tests" / "stored" / f"model-format-{version}.zip")
+    assert model.trained_on["format"] == version
+    figure = plot_learning(model)
+    assert figure.axes[0].lines[0].get_ydata().tolist() == model.learning_curve["mean_cost"]
+    assert ("may read too low" in figure.legends[0].texts[0].get_text()) == is_doubted
 
 
 @pytest.mark.slow
@@ -218,21 +231,16 @@ def test_overrides_tensorboard_and_the_learning_curve(tmp_path):
         steps=3000,
         horizon=20,
         n_epochs=1,
-        stats_window_size=1000,
         overrides={"gamma": 0.5},
         tensorboard_log=tmp_path,
     )
     assert (model.n_epochs, model.gamma, model.trained_on["settings"]) == (1, 0.5, {"horizon": 20})
     assert b"rollout/mean_cost" in next(tmp_path.rglob("events.*")).read_bytes()
-    # The curve averages the unscaled costs of exactly the episodes that ended.
-    curve, returns = model.learning_curve, [episode["r"] for episode in model.ep_info_buffer]
-    assert sum(curve["episodes"]) == len(returns) == model.num_timesteps // 40 * 2
-    assert np.dot(curve["mean_cost"], curve["episodes"]) == pytest.approx(-sum(returns))
-    results = compare("CondorcetDuel", ["btw"], 50, horizon=20)
-    assert (
-        plot_learning(model, results).axes[0].lines[1].get_ydata()[0]
-        == results.summary.mean_cost.item()
-    )
+    curve, results = model.learning_curve, compare("CondorcetDuel", ["btw"], 50, horizon=20)
+    assert curve["steps"][-1] == model.num_timesteps
+    lines = plot_learning(model, results).axes[0].lines
+    assert lines[0].get_ydata().tolist() == curve["mean_cost"]
+    assert lines[-1].get_ydata()[0] == results.summary.mean_cost.item()
 
 
 def test_a_model_is_refused_on_other_spaces():

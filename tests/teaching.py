@@ -1,0 +1,29 @@
+"""Runs `bandit-envs teach` for a test."""
+
+import contextlib
+import os
+import re
+import socket
+import subprocess
+
+
+@contextlib.contextmanager
+def lesson_server(command, home, *arguments):
+    """Yields the address that the command prints, for a student whose home is this folder."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+    with subprocess.Popen(
+        [*map(str, (*command, "teach", *arguments, "--port", port)), "--headless"],
+        cwd=home,
+        env=variables | {"HOME": str(home), "PYTHONUNBUFFERED": "1"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as server:
+        try:
+            addresses = (re.search(r"http://localhost\S+", line) for line in server.stdout)
+            yield next(filter(None, addresses))[0]
+        finally:
+            server.terminate()
+            server.communicate()
