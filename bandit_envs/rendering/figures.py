@@ -21,6 +21,8 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = PALETTE = (
     "#666666",
 )
 LINE_STYLES = ("-", "--", "-.", ":")
+#: Points drawn and skipped. No two patterns are as long, so none can keep in step with another.
+_DASHES = ((), (15, 8), (10, 4, 2, 4), (3, 4), (7, 6), (6, 4, 2, 4, 2, 7), (4, 7), (2, 3))
 
 
 def new_figure(width: float = 9.6, height: float = 5.4) -> "Figure":
@@ -46,16 +48,18 @@ def label_axes(axes: Any, x: str, y: str, title: str = "") -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def line_look(place: int, count: int) -> dict[str, Any]:
+def line_look(place: int, count: int, weight: float = 1) -> dict[str, Any]:
     """The look of one of `count` lines, which stays in sight where others coincide with it.
 
-    Each is drawn over those before it, narrower and with other dashes.
+    Each is drawn over those before it, narrower and with other dashes. `weight` thickens them all.
     """
-    widest = min(1 + count, 5)
+    widest = min(1.5 + count, 5)
+    width = weight * (widest - (widest - 1.5) * place / max(count - 1, 2))
+    dashes = _DASHES[place % len(_DASHES)]
     return {
         "color": PALETTE[place % len(PALETTE)],
-        "linestyle": LINE_STYLES[place % len(LINE_STYLES)],
-        "linewidth": widest - (widest - 1.5) * place / max(count - 1, 1),
+        "linestyle": (0, [length / width for length in dashes]) if dashes else "-",
+        "linewidth": width,
         "zorder": 2 + place / count,
     }
 

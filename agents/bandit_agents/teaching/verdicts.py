@@ -1,5 +1,6 @@
 """Results as sentences, with units, that say who won and by how much."""
 
+import math
 from collections.abc import Mapping
 
 from bandit_agents.reports.results import Results
@@ -19,12 +20,15 @@ def exact_verdict(costs: Mapping[str, float], unit: str) -> str:
 
 
 def winner(results: Results, one: str, other: str) -> str | None:
-    """Whichever of two players of a comparison costs less than luck can explain."""
+    """Whichever of two players of a comparison does better by more than luck can explain."""
     table = results.summary
     first, second = sorted((one, other), key=table.mean_cost.get)
+    if table.is_lower_bound[first]:
+        # Its true cost is unknown, so it can win only by finishing far more of its games.
+        lead = table.truncated[second] - table.truncated[first]
+        return first if lead > 2 / math.sqrt(results.run["episodes"]) else None
     low, _ = results.differences(first).interval[second, first]
-    # The true cost of a player with games cut off is higher than it looks, so it cannot win.
-    return first if low > 0 and not table.is_lower_bound[first] else None
+    return first if low > 0 else None
 
 
 def verdict(results: Results, one: str, other: str, unit: str) -> str:
@@ -38,9 +42,12 @@ def verdict(results: Results, one: str, other: str, unit: str) -> str:
         for name in (first, second)
         if table.is_lower_bound[name]
     )
-    if unfinished and is_won:
+    if is_won and table.is_lower_bound[first]:
+        return f"**{_opening(first)} wins, by finishing more games:** {unfinished}."
+    if is_won and unfinished:
         return (
-            f"**{_opening(first)} wins:** it averages {amount(least)} {unit}, while {unfinished}."
+            f"**{_opening(first)} wins by at least {amount(most - least)} {unit}:** it averages "
+            f"{amount(least)}, while {unfinished}."
         )
     if unfinished:
         return f"**No score:** {unfinished}."

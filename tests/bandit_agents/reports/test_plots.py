@@ -10,7 +10,7 @@ from tests.support import RUSSO, slow
 @pytest.mark.parametrize(
     ("name", "agents", "settings"),
     [
-        ("CondorcetDuel", {f"a rather long label {place}": "btw" for place in range(9)}, {}),
+        slow("CondorcetDuel", {f"a rather long label {place}": "btw" for place in range(9)}, {}),
         slow("Reservoir", ["optimal", "zero-failure"], {}),
         slow("BestArm", ["ttts", "round-robin"], {"means": RUSSO}),
     ],

@@ -42,10 +42,12 @@ def test_nobody_wins_by_luck_or_by_being_cut_off():
     results = compare("Reservoir", agents, 40, max_steps=3000)
     assert verdict(results, "a", "b", "flips").startswith("**Too close to call")
     assert re.fullmatch(
-        r"\*\*A wins:\*\* it averages \d+ flips, while c did not finish 40 of 40 games\.",
+        r"\*\*A wins by at least 2,\d+ flips:\*\* it averages \d+, while c did not finish 40 of 40 games\.",
         verdict(results, "c", "a", "flips"),
     )
     assert verdict(results, "c", "d", "flips").startswith("**No score")
+    short = compare("Reservoir", agents, 40, max_steps=300)
+    assert verdict(short, "c", "a", "flips").startswith("**A wins, by finishing more games")
 
 
 @pytest.mark.slow

@@ -66,7 +66,7 @@ def _(arms, compare, duels, figures, gym, mo, slides, verdicts):
     for _axes, (_kind, _run) in zip(_row, runs.items(), strict=True):
         for _place, _name in enumerate(_agents):
             _curve = _run.curves[_run.curves.agent == _name]
-            _look = figures.line_look(_place, 2) | {"linewidth": 5 - 2 * _place}
+            _look = figures.line_look(_place, 2, weight=1.4)
             _axes.plot(_curve.step, _curve.mean_cost, label=_name, **_look)
         _verdict = verdicts.verdict(_run, *_agents, "wasted duels")
         _lines.append(mo.md(f"Under {_kind} regret, {_verdict}"))

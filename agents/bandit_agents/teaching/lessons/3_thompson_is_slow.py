@@ -72,7 +72,7 @@ def _(beta, confidence, figures, levels, mo, np, payouts, play, slides, verdicts
     )
     _sureness = [-np.log(100 - level) for level in levels]  # halving delta is always one stride
     for _place, _name in enumerate(_agents):
-        _look = figures.line_look(_place, 3) | {"linewidth": 5 - _place}
+        _look = figures.line_look(_place, 3, weight=1.5)
         _left.plot(_sureness, pulls[_name], label=_name, **_look)
         _shares = 100 * results.shares[_name]
         _right.bar(np.arange(4) + 0.27 * (_place - 1), _shares, 0.25, color=_look["color"])

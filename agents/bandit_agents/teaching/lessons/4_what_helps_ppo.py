@@ -44,9 +44,7 @@ def _(mo):
 
 @app.cell(hide_code=True)
 def _(budget, figures, finished, mo, optimum, slides, stay):
-    _figure, (_axes,) = slides.new_slide(
-        ("chance of staying, in %", f"games ended in {budget:,} flips", "")
-    )
+    _figure, (_axes,) = slides.new_slide(("chance of staying, in %", "games ended", ""))
     _count = finished[stay.value]
     _axes.plot(*zip(*finished.items(), strict=True), linewidth=3, label="Random play")
     _axes.plot(stay.value, _count, "o", color=figures.RED, markersize=16, label="Your choice")
@@ -165,15 +163,18 @@ def _(controls, figures, mo, optimum, plots, race, seed, slides, start, verdicts
         _axes.axhline(optimum, color="black", linestyle=":", linewidth=2)
         _entries = [(_axes.lines[0], "The optimal rule")]
         for _place, (_name, _model) in enumerate(_models.items()):
-            _look = figures.line_look(_place, 2) | {"linewidth": 5 - 2 * _place}
+            _look = figures.line_look(_place, 2, weight=1.4)
             _entries += plots.draw_learning(_axes, _model.learning_curve, _name, _look)
         _axes.set(yscale="log", ylim=(180, 3500))
         _axes.set_yticks([200, 500, 1000, 3000], ["200", "500", "1,000", "3,000"])
         _axes.minorticks_off()
-        figures.legend_below(_figure, _entries, size=14)
+        _marks = {label: (mark, label) for mark, label in _entries}  # one triangle serves both
+        figures.legend_below(
+            _figure, sorted(_marks.values(), key=lambda entry: entry[1] not in _models), size=14
+        )
         _sentence = (
             f"{verdicts.verdict(_results, *_models, 'flips')} Your PPO, with {_named}, took "
-            f"**{_seconds['Your PPO']:.0f} seconds of training** and Plain PPO "
+            f"**{_seconds['Your PPO']:.0f} seconds of computing** and Plain PPO "
             f"**{_seconds['Plain PPO']:.0f}**. The optimal rule averages {optimum:.0f} flips."
         )
         mo.output.replace(mo.vstack([_figure, mo.md(_sentence)]))
@@ -224,24 +225,32 @@ def _(MyAgent, env, exercises, mo, test):
 
 
 @app.cell(hide_code=True)
-def _(choices, guess, mo, outcome, verdicts):
+def _(choices, guess, mo, optimum, outcome, verdicts):
+    def _progress(name, curve):
+        points = zip(curve["steps"], curve["mean_cost"], strict=True)
+        near = [steps for steps, cost in points if cost < 2 * optimum]
+        return f"{name} did after {round(near[0], -4):,} flips" if near else f"{name} never did"
+
     if outcome is None:
         _finding = "The answer to the guess comes once you have trained both learners."
     else:
-        _, _seconds, _results = outcome
+        _models, _seconds, _results = outcome
         _is_better = verdicts.winner(_results, "Your PPO", "Plain PPO") == "Your PPO"
         _speed = _seconds["Plain PPO"] / _seconds["Your PPO"]
         _finding = (
             f"{verdicts.mark_guess(guess.value, choices[_is_better, _speed > 1.5])} In this run "
             f"Your PPO {'played' if _is_better else 'did not play'} clearly better, and trained "
-            f"{_speed:.1f} times as fast."
+            f"{_speed:.1f} times as fast. When did each first get under twice the optimal flips? "
+            f"{', and '.join(_progress(name, _models[name].learning_curve) for name in _models)}."
         )
     mo.md(f"""
     ## What the plot shows
 
-    {_finding} Each dot is the learner as it then stood, tested on new games, and its bar is how far
-    luck could move it. A triangle means that some games were cut off unfinished, so the true
-    average is higher. A curve that stays at the top has not learned to end a game.
+    {_finding}
+
+    Each dot is the learner as it then stood, tested on new games, and its bar is how far luck could
+    move it. A triangle means that some games were cut off unfinished, so the true average is higher.
+    A curve that stays at the top has not learned to end a game.
 
     Large batches save computing, but leave 16 times fewer nudges to learn from. Keep them on, switch
     the other changes off one at a time, and try more than one seed. **Credit a change only if it
