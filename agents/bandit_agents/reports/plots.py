@@ -64,10 +64,12 @@ def plot_curve(curve: dict[str, list[float]], learner: str, results: Any) -> "Fi
     entries = draw_learning(axes, curve, learner, look)
     for label, style in _styled(results):
         axes.axhline(results.summary.mean_cost[label], **style)
-    axes.set_yscale("log")
+    low, high = axes.dataLim.intervaly
+    if high > 5 * low > 0:
+        _use_log(axes.yaxis)
     label_axes(axes, "training steps", f"mean {results.facts['cost_name']}", "Learning curve")
     if shows_accuracy:
-        axes = figure.add_subplot(1, 2, 2)
+        axes = figure.add_subplot(1, 2, 2, sharex=axes)
         axes.plot(curve["steps"], curve["accuracy"], marker="o", **look)
         for label, style in _styled(results):
             axes.axhline(results.summary.accuracy[label], **style)
@@ -125,16 +127,16 @@ def _labelled(axes: Any) -> Entries:
     return list(zip(*axes.get_legend_handles_labels(), strict=True))
 
 
-def _use_log_x(axes: Any) -> None:
+def _use_log(axis: Any) -> None:
     """With few ticks and plain numbers, since powers of ten run into each other on a short axis."""
     from matplotlib.ticker import LogLocator, NullFormatter
 
-    axes.set_xscale("log")
-    left, right = axes.get_xlim()
-    if right < 300 * left:
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axes.xaxis.set_major_formatter("{x:,.10g}")
-        axes.xaxis.set_minor_formatter(NullFormatter())
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+    low, high = axis.get_view_interval()
+    if high < 300 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter("{x:,.10g}")
+        axis.set_minor_formatter(NullFormatter())
 
 
 def _costs(axes: Any, results: Any) -> Entries:
@@ -157,7 +159,7 @@ def _costs(axes: Any, results: Any) -> Entries:
         if facts.get(name):
             axes.axvline(facts[name], color=GREY, linestyle="--", label=name.replace("_", " "))
     if table.mean_cost.max() > 20 * table.mean_cost.min() > 0:
-        _use_log_x(axes)
+        _use_log(axes.xaxis)
     axes.set_yticks(rows, [_marked(results, label, "\n") for label in table.index])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     label_axes(axes, f"mean {facts['cost_name']}", "", "Cost")
@@ -185,7 +187,7 @@ def _stopping(axes: Any, results: Any) -> Entries:
         costs = np.quantile(ended, shares).clip(1) if len(ended) else np.nan * shares
         axes.plot(costs, shares * len(ended) / len(own), **style)
     if not episodes.truncated.all():
-        _use_log_x(axes)
+        _use_log(axes.xaxis)
     label_axes(axes, results.facts["cost_name"], "share of episodes finished", "Stopping times")
     return []
 

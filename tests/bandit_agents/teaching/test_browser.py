@@ -27,7 +27,7 @@ def browser():
 
     program = shutil.which("chromium")
     assert program, "These tests need chromium on the PATH."
-    expect.set_options(timeout=PATIENCE)
+    expect.set_options(timeout=60_000)
     only_local = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program, args=[only_local])
@@ -44,7 +44,7 @@ def open_page(browser, address):
 
 
 def text(page, words):
-    return page.locator(".markdown", has_text=words).first
+    return page.locator(".markdown .paragraph", has_text=words).first
 
 
 def move_a_slider(page, number):
@@ -56,8 +56,11 @@ def move_a_slider(page, number):
     expect(plot).not_to_have_attribute("src", picture)
     expect(sentence).not_to_have_text(words, use_inner_text=True)
     assert re.search(r"\d\.\d{3}", sentence.inner_text()) is None
-    assert plot.bounding_box()["width"] > 900
-    assert sentence.bounding_box()["y"] - plot.bounding_box()["y"] < 550  # both fit on a screen
+    # The plot is large, and fits on the screen with its slider and its sentence.
+    expect(plot).to_have_css("width", re.compile(r"^(9|1\d)\d\d\b"))
+    page.get_by_role("slider").first.evaluate("slider => slider.scrollIntoView()")
+    expect(plot).to_be_in_viewport(ratio=1)
+    expect(sentence).to_be_in_viewport(ratio=1)
 
 
 def assert_no_warning(page):

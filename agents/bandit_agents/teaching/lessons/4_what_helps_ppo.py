@@ -21,6 +21,12 @@ def _(mo):
 
 
 @app.cell(hide_code=True)
+def _():
+    budget = 500_000
+    return (budget,)
+
+
+@app.cell(hide_code=True)
 def _(budget, gym, np):
     percents, _copies = np.arange(50, 100), 100
     _chances = np.repeat(percents / 100, _copies)
@@ -274,11 +280,9 @@ def _():
     from bandit_agents.teaching import exercises, slides, verdicts
     from bandit_envs.rendering import figures
 
-    budget = 500_000
     env = gym.make("bandit_envs/Reservoir-v0", max_steps=3000)
     optimum = make_agent("optimal", env).expected_plays
     return (
-        budget,
         compare,
         dataclasses,
         env,
