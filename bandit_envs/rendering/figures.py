@@ -21,6 +21,8 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = PALETTE = (
     "#666666",
 )
 LINE_STYLES = ("-", "--", "-.", ":")
+#: Points drawn and skipped. No two patterns are as long, so none can keep in step with another.
+_DASHES = ((), (15, 8), (10, 4, 2, 4), (3, 4), (7, 6), (6, 4, 2, 4, 2, 7), (4, 7), (2, 3))
 
 
 def new_figure(width: float = 9.6, height: float = 5.4) -> "Figure":
@@ -44,6 +46,38 @@ def label_axes(axes: Any, x: str, y: str, title: str = "") -> None:
     axes.set_title(title, fontsize=13)
     axes.tick_params(labelsize=11)
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def line_look(place: int, count: int, weight: float = 1) -> dict[str, Any]:
+    """The look of one of `count` lines, which stays in sight where others coincide with it.
+
+    Each is drawn over those before it, narrower and with other dashes. `weight` thickens them all.
+    """
+    widest = min(1.5 + count, 5)
+    width = weight * (widest - (widest - 1.5) * place / max(count - 1, 2))
+    dashes = _DASHES[place % len(_DASHES)]
+    return {
+        "color": PALETTE[place % len(PALETTE)],
+        "linestyle": (0, [length / width for length in dashes]) if dashes else "-",
+        "linewidth": width,
+        "zorder": 2 + place / count,
+    }
+
+
+def legend_below(figure: "Figure", entries: Sequence[tuple[Any, str]], size: int = 11) -> None:
+    """A legend of artists and their labels under all the axes, where it can cover nothing."""
+    artists, labels = zip(*entries, strict=True)
+    letters = 72 * figure.get_figwidth() / (0.62 * size)  # that fit on a line
+    columns = int(letters / (max(map(len, labels)) + 10))
+    figure.legend(
+        artists,
+        labels,
+        loc="outside lower center",
+        ncols=max(min(columns, len(entries)), 1),
+        fontsize=size,
+        handlelength=3.5,
+        frameon=False,
+    )
 
 
 def arm_ticks(axis: Any, names: Sequence[str], best: int | None = None) -> None:
