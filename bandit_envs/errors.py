@@ -39,3 +39,8 @@ def require_extra(extra: str, module: str, purpose: str) -> None:
             f"{purpose} needs the {extra!r} extra: in the project's folder, "
             f'run pip install ".[{extra}]"'
         )
+
+
+def listed(names: list[str]) -> str:
+    """Names as in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -38,6 +38,11 @@ def make(name, **settings):
     return gym.make(full_id(name), **settings)
 
 
+def opposed_means(rng):
+    chance = rng.uniform()
+    return [chance, 1 - chance]
+
+
 def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 

@@ -13,7 +13,7 @@ from bandit_envs.core.problem import problem_class
 from bandit_envs.core.random import AGENT, Stream, seed_key
 from bandit_envs.drivers.env import FLOAT32
 from bandit_envs.drivers.unwrapping import as_env, observation_changer, problem_of
-from bandit_envs.errors import InputError
+from bandit_envs.errors import InputError, listed
 from bandit_envs.registry import PROBLEMS, short_name
 
 _FOREIGN = -(2**62)  # in place of an action, for an observation that the env cannot have given
@@ -95,7 +95,7 @@ class Agent(Kernel):
         known = source if isinstance(source, Known) else source.known
         if not isinstance(known, cls.needs):
             raise InputError(
-                f"{cls.__name__} plays {' and '.join(cls.problems()) or 'no registered problem'}, "
+                f"{cls.__name__} plays {listed(cls.problems()) or 'no registered problem'}, "
                 f"not {type(source).__name__}: it needs a problem that offers {cls.needs.__name__}."
             )
         if wrapper := observation_changer(env):

@@ -9,7 +9,7 @@ import gymnasium as gym
 
 from bandit_agents.options import make_with_options, parse_options
 from bandit_agents.profile import Profile
-from bandit_envs.errors import InputError, unknown
+from bandit_envs.errors import InputError, listed, unknown
 from bandit_envs.registry import PROBLEMS, full_id, installed_entry_points, short_name
 
 #: Each agent's name, and where it is within `bandit_agents`. Agents of different problems may
@@ -225,7 +225,7 @@ def _agent_for(name: str, env: Any) -> Any:
         if _plays(entry, type(known)):
             return _loaded(entry)
     problems = [problem for entry in AGENTS[name] for problem in _loaded(entry).problems()]
-    raise InputError(f"{name} plays {', '.join(problems)}; not {type(source).__name__}.")
+    raise InputError(f"{name} plays {listed(problems)}, not {type(source).__name__}.")
 
 
 def _plain_name(name: str) -> str:

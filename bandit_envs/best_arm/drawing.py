@@ -12,6 +12,7 @@ from bandit_envs.rendering.figures import (
     RED,
     arm_ticks,
     label_axes,
+    legend_below,
 )
 from bandit_envs.rendering.terminal import shown_arms
 from bandit_envs.rendering.text import plot_text, printable
@@ -98,7 +99,7 @@ def draw(state: Any, figure: Any, reveal: bool) -> None:
             )
         label_axes(beliefs, "arm", "mean reward", title)
         arm_ticks(beliefs.xaxis, names, best)
-    figure.legend(loc="outside lower center", ncols=5, fontsize=11, frameon=False)
+    legend_below(figure, list(zip(*beliefs.get_legend_handles_labels(), strict=True)))
     pulls.barh(range(len(names)), state.seen.counts, color=PALETTE if few else BLUE)
     pulls.set_xlim(0, max(1.05 * state.seen.counts.max(), 10))
     pulls.invert_yaxis()

@@ -27,6 +27,14 @@ FULL = [
     ("BestDueler", {"n_arms": 5, "epsilon": 0.3, "delta": 0.2, "max_steps": 300}, None),
     ("BestArm", ARMS, None),
     ("BestArm", ARMS | {"stopping": "agent", "tolerance": 0.1}, ["kl-lucb", "eb-tci"]),
+    ("Bandit", {"n_arms": 2, "horizon": 12}, None),
+    ("Bandit", {"family": "gaussian", "sigma": [1, 2, 1], "horizon": 12}, ["kl-ucb", "thompson"]),
+    ("Bandit", {"instances": "tests.support:opposed_means", "horizon": 5}, ["greedy"]),
+    ("ReservoirRegret", {"horizon": 30}, None),
+    ("GeneralDuel", {"horizon": 60}, ["ccb", "dts+"]),
+    ("FixedBudget", {"budget": 20}, ["sequential-halving", "ucb-e"]),
+    ("FixedBudget", {"budget": 20, "top": 2, "loss": "simple_regret"}, ["successive-rejects"]),
+    ("BestArm", ARMS | {"top": 2}, ["eb-tci", "kl-lucb"]),
     ("BayesianBestArm", {"means": RUSSO, "budget": 20}, None),
     *[
         (name, ARMS | {"family": family}, agents)

@@ -16,11 +16,13 @@ from bandit_envs import InputError, full_id, make_sb3_vec_env
 from tests.support import FAMILIES, NAMES, assert_near, make, run_episode, slow
 
 QUICK = {
+    "Bandit": {"n_arms": 2, "horizon": 40},
     "Reservoir": {"alpha": 0.2, "max_steps": 300},
     "ReservoirStreak": {"alpha": 0.2, "max_steps": 300},
     "CondorcetDuel": {"regret": "strong"},
     "BestArm": {"min_gap": 0.3, "max_steps": 500},
     "BayesianBestArm": {"budget": 80},
+    "FixedBudget": {"budget": 40},
 }
 
 
@@ -37,9 +39,15 @@ def cases():
             if name.endswith("BestArm"):
                 for family in FAMILIES[1:]:
                     yield slow(name, agent, QUICK[name] | {"family": family})
+            if name == "Bandit" and agent not in ("gittins", "optimal"):
+                for family in FAMILIES[1:]:
+                    yield slow(name, agent, QUICK[name] | {"family": family})
             if name == "BestArm":
                 yield tier(name, agent, QUICK[name] | {"stopping": "agent", "tolerance": 0.1})
     yield slow("CondorcetDuel", "bt-thompson:sampler=metropolis", {})
+    for agent in ("eb-tci", "kl-lucb"):
+        yield slow("BestArm", agent, {"top": 2, "stopping": "agent", "max_steps": 3000})
+        yield slow("FixedBudget", agent, {"top": 2})
     yield slow("BestArm", "ttts:beta=adaptive", QUICK["BestArm"])
 
 
@@ -125,9 +133,13 @@ def test_every_class_is_importable_by_name():
         (
             "btw",
             "Reservoir",
-            "BeatTheWinner plays CondorcetDuel and BradleyTerryDuel, not Reservoir",
+            "BeatTheWinner plays CondorcetDuel, BradleyTerryDuel and GeneralDuel, not Reservoir",
         ),
-        ("optimal", "BestArm", "plays Reservoir and ReservoirStreak"),
+        (
+            "optimal",
+            "BestArm",
+            "plays Bandit, Reservoir, ReservoirStreak and ReservoirRegret, not BestArm",
+        ),
         ("optimall", "Reservoir", "Did you mean 'optimal'"),
         ("n-failure:m=2", "Reservoir", "Unknown option of n-failure 'm'"),
         ("n-failure:n=-1", "Reservoir", "at least 0"),

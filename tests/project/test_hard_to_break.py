@@ -58,7 +58,7 @@ def one_of(*instances, **optional):
     return st.one_of([st.fixed_dictionaries(instance, optional=optional) for instance in instances])
 
 
-def arm_problems(family, **optional):
+def arm_problems(family, is_timed=False, **optional):
     ends = {
         "bernoulli": [0, 1, 1e-9],
         "gaussian": [-40, 0, 60],
@@ -71,11 +71,17 @@ def arm_problems(family, **optional):
     second = {"beta": "b", "norm": "scale", "gamma": "scale"}[priors]
     prior = st.builds(f"{priors}({{}}, {second}={{}})".format, powers(-1.5, 3), powers(-1.5, 3))
     means = st.lists(st.sampled_from(ends[family]) | st.floats(0.01, 1), min_size=2, max_size=5)
-    fixed = {"family": st.just(family), "max_steps": st.integers(1, 300)}
+    fixed = {"family": st.just(family)}
+    if not is_timed:
+        fixed["max_steps"] = st.integers(1, 300)
+        optional["delta"] = chances
+    if family == "gaussian":
+        optional["sigma"] = st.sampled_from([0.01, [1, 0.001], [3, 0.2, 3]])
     return one_of(
         arms | fixed,
         {"means": means} | fixed,
-        delta=chances,
+        {"instances": means.map(lambda row: [row, row[::-1]])} | fixed,
+        shuffle=st.booleans(),
         prior=prior,
         render_mode=st.just("ansi"),
         **optional,
@@ -84,7 +90,20 @@ def arm_problems(family, **optional):
 
 def odd_settings(name, family):
     stopping = {"stopping": st.just("agent"), "tolerance": st.sampled_from([0, 0.3])}
+    top = st.integers(1, 3)
+    loss = st.sampled_from(["error", "simple_regret"])
     return {
+        "Bandit": arm_problems(family, True, horizon=st.integers(1, 60)),
+        "FixedBudget": arm_problems(family, True, budget=st.integers(2, 60), top=top, loss=loss),
+        "ReservoirRegret": reservoirs.map(
+            lambda own: {"prior": own.get("prior", "uniform"), "horizon": own.get("max_steps", 1)}
+        ),
+        "GeneralDuel": one_of(
+            arms,
+            {"preferences": matrices},
+            winner=st.sampled_from(["copeland", "borda"]),
+            **{name: values for name, values in regrets.items() if name != "regret"},
+        ),
         "Reservoir": reservoirs,
         "ReservoirStreak": reservoirs,
         "CondorcetDuel": one_of(
@@ -102,7 +121,7 @@ def odd_settings(name, family):
         ),
         "BestArm": st.builds(
             lambda own, stops: own | stops,
-            arm_problems(family, threshold=st.just("heuristic")),
+            arm_problems(family, threshold=st.just("heuristic"), top=top),
             one_of({}, stopping),
         ),
         "BayesianBestArm": arm_problems(family, budget=st.integers(1, 200)),
@@ -111,10 +130,15 @@ def odd_settings(name, family):
 
 def cases():
     for name in NAMES:
-        for family in FAMILIES if name.endswith("BestArm") else FAMILIES[:1]:
+        pulls_arms = name.endswith("BestArm") or name in ("Bandit", "FixedBudget")
+        for family in FAMILIES if pulls_arms else FAMILIES[:1]:
             for agent in agent_names(name):
                 if name == "BayesianBestArm" and agent not in ("random", "ttts"):
                     continue  # agents cannot tell the two ids apart
+                if name == "FixedBudget" and agent in ("ttps", "ttvs", "track-and-stop"):
+                    continue  # they name their answer as the other samplers do
+                if agent in ("gittins", "optimal") and family != "bernoulli":
+                    continue
                 is_quick = family == "bernoulli" and agent in (
                     "random",
                     "optimal",
@@ -173,7 +197,8 @@ if numba.config.BOUNDSCHECK:
             observation, reward, terminated, truncated, info = env.step(
                 wanted if forced is None else forced
             )
-            assert -np.inf < reward <= 0
+            assert np.isfinite(reward)
+            assert reward <= 0 or name == "Bandit"
             if terminated or truncated:
                 assert observation in env.observation_space
                 assert 0 <= info["cost"] < np.inf

@@ -1,12 +1,13 @@
 """Pictures of results and of training."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bandit_envs.core import checks
+from bandit_envs.errors import InputError
 from bandit_envs.rendering.figures import (
     BLUE,
     GREY,
@@ -26,18 +27,25 @@ if TYPE_CHECKING:
 Entries = list[tuple[Any, str]]
 
 
-def plot_results(results: Any, kind: str | None = None) -> "Figure":
+def plot_results(results: Any, kind: str | None = None, bound: bool = False) -> "Figure":
     """The figure of `Results.plot`."""
-    panels = {"costs": _costs}
+    panels: dict[str, Callable[[Any, Any], Entries]] = {"costs": _costs}
     if results.run["checkpoints"]:
-        panels["regret"] = _regret
-    else:
+        panels["regret"] = _regret_and_bound if bound else _regret
+    elif "cost_scores_answer" not in results.facts:
         panels["stopping"] = _stopping
     if "arms" in results.facts:
         panels["shares"] = _shares
     drawers = (
         list(panels.values()) if kind is None else [panels[checks.choice("plot", kind, panels)]]
     )
+    if checks.flag("bound", bound) and "asymptotic_bound" not in results.facts:
+        raise InputError(
+            "No asymptotic bound is known here. It needs a given instance: the means of a Bandit, "
+            'or duels with regret="average".'
+        )
+    if bound and _regret_and_bound not in drawers:
+        raise InputError(f'The bound is drawn on the "regret" plot, not on "{kind}".')
     figure = new_figure(1 + 5.5 * len(drawers), 1 + max(4.8, 0.5 * len(results.agents)))
     entries: Entries = []
     for axes, draw in zip(figure.subplots(1, len(drawers), squeeze=False)[0], drawers, strict=True):
@@ -177,6 +185,16 @@ def _regret(axes: Any, results: Any) -> Entries:
         axes, "steps", f"mean {results.facts['cost_name']} so far", "Over time, with 95% bands"
     )
     return []
+
+
+def _regret_and_bound(axes: Any, results: Any) -> Entries:
+    """On a logarithmic axis of steps the bound is straight, and a good rule ends parallel to it."""
+    _regret(axes, results)
+    steps, rate = np.array(results.run["checkpoints"]), results.facts["asymptotic_bound"]
+    label = f"asymptotic lower bound, {rate:,.3g} ln t"
+    axes.plot(steps, rate * np.log(steps), color="black", linewidth=1.2, label=label)
+    _use_log(axes.xaxis)
+    return _labelled(axes)
 
 
 def _stopping(axes: Any, results: Any) -> Entries:

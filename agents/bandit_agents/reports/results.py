@@ -139,13 +139,15 @@ class Results:
         names = [*index, "difference", "std_error", "interval", "any_truncated", "too_few_episodes"]
         return pd.DataFrame(rows, columns=names).set_index(index)
 
-    def plot(self, kind: str | None = None) -> "Figure":
+    def plot(self, kind: str | None = None, bound: bool = False) -> "Figure":
         """Draw the results.
 
         Parameters
         ----------
         kind : {"costs", "regret", "stopping", "shares"}, optional
             By default, all that suit the problem.
+        bound : bool, default False
+            Whether to draw the `asymptotic_bound` of `facts` with the regret.
 
         Returns
         -------
@@ -153,7 +155,7 @@ class Results:
         """
         from bandit_agents.reports.plots import plot_results
 
-        return plot_results(self, kind)
+        return plot_results(self, kind, bound)
 
     def __repr__(self) -> str:
         return "\n".join(comparison_lines(comparison_report(self)))

@@ -256,7 +256,10 @@ def test_watch_shows_compares_episode_and_the_truth_only_at_the_end(cli, name, t
     )
     truth = " best" if "Duel" in name else "true"
     assert [truth in frame for frame in frames] == [False, False, False, True]
-    assert f" {agent.cost:.0f} " in frames[-1]
+    if name == "FixedBudget":
+        assert ("wrong" if agent.cost else "right") in frames[-1]
+    else:
+        assert any(f" {agent.cost:{form}} " in frames[-1] for form in (".0f", ".2f", ".4g"))
     assert (
         cli(
             "watch",

@@ -156,7 +156,20 @@ def test_the_default_line_up_finishes_and_plots(name):
     assert not results.summary.truncated.any()
     figure = results.plot()
     figure.canvas.draw()
-    assert len(figure.axes) == 2 + name.endswith("BestArm")
+    assert len(figure.axes) == 2 + (name.endswith("BestArm") or name == "Bandit")
+
+
+@pytest.mark.slow
+def test_the_asymptotic_bound_is_reported_and_drawn_on_request():
+    results = compare("Bandit", ["ucb1"], 40, means=[0, 1], family="gaussian")
+    assert "2 ln t" in repr(results)  # the gap over gap^2 / 2
+    steps, bound = results.plot("regret", bound=True).axes[0].lines[-1].get_data()
+    assert np.allclose(bound, 2 * np.log(steps))
+    assert len(results.plot("regret").axes[0].lines) == 1
+    with pytest.raises(InputError, match='not on "costs"'):
+        results.plot("costs", bound=True)
+    with pytest.raises(InputError, match="needs a given instance"):
+        compare("Bandit", ["ucb1"], 2).plot(bound=True)
 
 
 def test_a_sweep_is_one_tidy_table_of_comparisons():

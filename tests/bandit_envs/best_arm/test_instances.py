@@ -13,14 +13,9 @@ import pytest
 
 from bandit_agents import compare, load_results
 from bandit_envs import InputError, full_id, make_sb3_vec_env
-from tests.support import assert_near, assert_rate, make, slow
+from tests.support import assert_near, assert_rate, make, opposed_means, slow
 
 TABLE = [[0.1, 0.9, 0.5], [0.8, 0.2, 0.3], [0.0, 0.4, 1.0]]
-
-
-def opposed(rng):
-    chance = rng.uniform()
-    return [chance, 1 - chance]
 
 
 def hidden_means(env, episodes, seed=0):
@@ -60,7 +55,7 @@ def test_compare_shuffles_a_table_only_on_request():
 
 @pytest.mark.slow
 def test_a_function_draws_each_episode_alike_through_every_driver(tmp_path):
-    settings = {"instances": lambda rng: opposed(rng), "horizon": 3}
+    settings = {"instances": lambda rng: opposed_means(rng), "horizon": 3}
     env = make("Bandit", **settings)
     means = np.array(hidden_means(env, 2000, seed=4))
     assert len(np.unique(means[:, 0])) == 2000
@@ -79,13 +74,13 @@ def test_a_function_draws_each_episode_alike_through_every_driver(tmp_path):
         assert hidden_means(twin, 3, seed=4) == list(map(tuple, means[:3]))
 
     # Two pulls try both arms, which costs the gap between them.
-    settings = {"instances": opposed, "horizon": 2}
+    settings = {"instances": opposed_means, "horizon": 2}
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         for way in ({"workers": 2, "out": tmp_path}, {"out": tmp_path}, {"executor": pool}):
             costs = compare("Bandit", ["greedy"], 2000, 4, **way, **settings).episodes.cost
             assert np.allclose(costs, np.ptp(means, axis=1))
     assert len(load_results(tmp_path).episodes) == 2000
-    settings["instances"] = f"{__name__}:opposed"
+    settings["instances"] = "tests.support:opposed_means"
     assert hidden_means(make("Bandit", **settings), 1, seed=4) == [tuple(means[0])]
 
 
@@ -100,7 +95,7 @@ def test_a_late_fault_in_the_function_is_raised():
 
 @pytest.mark.slow
 def test_min_gap_passes_over_close_instances():
-    for instances in (opposed, [[0.5, 0.5], [0.45, 0.5], [0.1, 0.9]]):
+    for instances in (opposed_means, [[0.5, 0.5], [0.45, 0.5], [0.1, 0.9]]):
         means = hidden_means(make("BestArm", instances=instances, min_gap=0.3), 100)
         assert np.ptp(means, axis=1).min() >= 0.3
     means = np.sort(hidden_means(make("BestArm", n_arms=6, top=3, min_gap=0.2), 100))

@@ -24,6 +24,9 @@ TWINS = {
     ),
     "BestDueler": ({"preferences": SURE}, {"preferences": OTHER}, {"epsilon": 0.2}),
     "BestArm": ({"means": [0.2, 0, 0.9]}, {"means": [0.51, 0, 0.5]}, {}),
+    "Bandit": ({"means": [0.2, 0, 0.9]}, {"means": [0.51, 0, 0.5]}, {}),
+    "FixedBudget": ({"means": [0.2, 0, 0.9]}, {"means": [0.51, 0, 0.5]}, {}),
+    "GeneralDuel": ({"preferences": SURE}, {"preferences": OTHER}, {"delay_reward": True}),
     "BayesianBestArm": ({"means": [0.2, 0, 0.9]}, {"means": [0.51, 0, 0.5]}, {}),
 }
 
@@ -45,7 +48,7 @@ def test_equal_histories_look_equal_on_different_instances(name):
 @pytest.mark.parametrize("name", TWINS)
 def test_agents_take_nothing_from_the_instance(name):
     *instances, settings = TWINS[name]
-    for agent in agent_names(name):
+    for agent in set(agent_names(name)) - {"optimal"}:  # which takes only two arms
         memories = [Batch(make_agent(agent, make(name, **own, **settings), 0)) for own in instances]
         assert memories[0]._buffer.tobytes() == memories[1]._buffer.tobytes(), agent
 
