@@ -15,13 +15,6 @@ from bandit_envs.registry import PROBLEMS, full_id, installed_entry_points, shor
 #: Each agent's name, and where it is within `bandit_agents`. Agents of different problems may
 #: share a name.
 BUILT_IN_AGENTS = (
-    ("greedy", "bandit.textbook:Greedy"),
-    ("epsilon-greedy", "bandit.textbook:EpsilonGreedy"),
-    ("ucb1", "bandit.textbook:UCB1"),
-    ("kl-ucb", "bandit.textbook:KullbackLeiblerUCB"),
-    ("thompson", "bandit.textbook:ThompsonSampling"),
-    ("gittins", "bandit.gittins:Gittins"),
-    ("optimal", "bandit.optimum:TwoArmOptimal"),
     ("zero-failure", "reservoir.thresholds:ZeroFailure"),
     ("threshold", "reservoir.thresholds:Threshold"),
     ("n-failure", "reservoir.thresholds:NFailure"),
@@ -68,6 +61,13 @@ BUILT_IN_AGENTS = (
     ("sequential-halving", "fixed_budget.elimination:SequentialHalving"),
     ("successive-rejects", "fixed_budget.elimination:SuccessiveRejects"),
     ("ucb-e", "fixed_budget.ucb_e:UpperConfidenceExploration"),
+    ("greedy", "bandit.textbook:Greedy"),
+    ("epsilon-greedy", "bandit.textbook:EpsilonGreedy"),
+    ("ucb1", "bandit.textbook:UCB1"),
+    ("kl-ucb", "bandit.textbook:KullbackLeiblerUCB"),
+    ("thompson", "bandit.textbook:ThompsonSampling"),
+    ("gittins", "bandit.gittins:Gittins"),
+    ("optimal", "bandit.optimum:TwoArmOptimal"),
     ("random", "uniform:RandomAgent"),
 )
 _BUILT_IN_PROFILES = {

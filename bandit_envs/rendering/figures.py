@@ -64,10 +64,10 @@ def line_look(place: int, count: int, weight: float = 1) -> dict[str, Any]:
     }
 
 
-def legend_below(figure: "Figure", entries: Sequence[tuple[Any, str]], size: int = 11) -> None:
+def legend_below(figure: Any, entries: Sequence[tuple[Any, str]], size: int = 11) -> None:
     """A legend of artists and their labels under all the axes, where it can cover nothing."""
     artists, labels = zip(*entries, strict=True)
-    letters = 72 * figure.get_figwidth() / (0.62 * size)  # that fit on a line
+    letters = 72 * figure.bbox.width / figure.dpi / (0.62 * size)  # that fit on a line
     columns = int(letters / (max(map(len, labels)) + 10))
     figure.legend(
         artists,

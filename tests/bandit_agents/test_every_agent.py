@@ -138,7 +138,7 @@ def test_every_class_is_importable_by_name():
         (
             "optimal",
             "BestArm",
-            "plays Bandit, Reservoir, ReservoirStreak and ReservoirRegret, not BestArm",
+            "plays Reservoir, ReservoirStreak, ReservoirRegret and Bandit, not BestArm",
         ),
         ("optimall", "Reservoir", "Did you mean 'optimal'"),
         ("n-failure:m=2", "Reservoir", "Unknown option of n-failure 'm'"),
