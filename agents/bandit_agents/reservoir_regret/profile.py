@@ -51,7 +51,7 @@ class ReservoirRegretProfile(OneArmProfile):
             return None
         if inherits(agent, LeastFailures, *POLICY):
             return agent.expected_failures
-        if inherits(agent, Targets, *POLICY, "misses"):
+        if inherits(agent, Targets, *POLICY):
             return expected_failures(agent, problem.known)
         return None
 

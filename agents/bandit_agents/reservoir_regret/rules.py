@@ -1,5 +1,6 @@
 """Rules that hold an arm to targets of successes, and their exact values."""
 
+import functools
 import math
 from typing import Any
 
@@ -7,7 +8,9 @@ import numpy as np
 
 from bandit_agents.agent import Agent
 from bandit_envs.core import checks
+from bandit_envs.core.kernels import helper
 from bandit_envs.reservoir.known import MAX_HORIZON, NEW_ARM, KnownReservoirRegret
+from bandit_envs.reservoir.posterior import Posterior
 
 _OUT_OF_REACH = 2**62
 
@@ -50,25 +53,36 @@ class Targets(Agent):
         failed = outcome == 0
         self.successes += 1 - failed
         self.failures += failed
-        self.has_missed |= self.misses(self.successes, self.failures)
+        self.has_missed |= _misses(self.successes, self.failures, self.targets())
 
-    def misses(self, successes: Any, failures: Any) -> Any:
-        """Whether a record falls short of the target for its failures. It also takes arrays."""
-        misses_first = (failures == 1) & (successes < self.first_target)
-        return misses_first | ((failures == self.second_at) & (successes < self.second_target))
+    def targets(self) -> tuple[int, int, int]:
+        """The first target, the second, and the failure at which the second is due."""
+        return self.first_target, self.second_target, self.second_at
+
+
+@helper
+def _misses(successes: Any, failures: Any, targets: tuple[int, int, int]) -> Any:
+    """Whether a record falls short of the target for its failures. It also takes arrays."""
+    first, second, second_at = targets
+    misses_first = (failures == 1) & (successes < first)
+    return misses_first | ((failures == second_at) & (successes < second))
 
 
 def expected_failures(rule: Targets, known: KnownReservoirRegret) -> float:
     """A rule's exact value, by following one arm's chances forward and renewing it when dropped."""
-    horizon = known.horizon
-    failing = known.posterior.failure_chances(horizon)
+    return _expected_failures(known.posterior, known.horizon, rule.targets())
+
+
+@functools.lru_cache(64)
+def _expected_failures(posterior: Posterior, horizon: int, targets: tuple[int, int, int]) -> float:
+    failing = posterior.failure_chances(horizon)
     # The chances that an arm fails at each of its plays, and that it is dropped there.
     fails, drops = np.zeros(horizon), np.zeros(horizon)
     kept = np.ones(1)  # by the arm's failures
     for plays in range(horizon):
         failed = kept * failing[plays, : plays + 1]
         before = np.arange(plays + 1)
-        dropped = failed * rule.misses(plays - before, before + 1)
+        dropped = failed * _misses(plays - before, before + 1, targets)
         fails[plays], drops[plays] = failed.sum(), dropped.sum()
         kept = np.append(kept - failed, 0) + np.append(0, failed - dropped)
     begins = np.ones(horizon)  # the chance that an arm is new at each play of the episode
