@@ -29,13 +29,18 @@ class ReservoirRegretProfile(OneArmProfile):
         from bandit_agents.learned.policies import SortedArmsPolicy
         from bandit_agents.learned.presets import Preset
 
+        good_cost = problem.horizon**0.5  # roughly, under a uniform prior
         return Preset(
-            steps=4_000_000,
-            scale=problem.horizon**-0.5,  # good play fails about as often as the horizon's root
+            steps=2_000_000,
+            scale=1 / good_cost,
             gamma=1.0,
-            gae_lambda=0.7,
+            gae_lambda=0.8,
+            potential=("posterior_mean", good_cost),
             policy=SortedArmsPolicy,
-            ppo={"n_steps": 16, "batch_size": 512, "ent_coef": 0.001},
+            n_envs=32,
+            learning_rate=2e-3,
+            # All envs are at the same play, so a short rollout would see one stage of the episode.
+            ppo={"n_steps": 512, "batch_size": 512},
         )
 
     def facts(self, problem: Any) -> dict[str, Any]:

@@ -243,7 +243,7 @@ def test_the_optimal_agent_is_refused_where_it_is_not_optimal():
 
 @pytest.mark.slow
 def test_the_preset_learns_to_keep_a_good_arm():
-    model = train("ReservoirRegret", 0, steps=600_000, n_envs=64, horizon=100)
+    model = train("ReservoirRegret", 0, steps=600_000, horizon=100)
     summary = compare(
         "ReservoirRegret", {"ppo": model, "k": "k-failure"}, 2000, horizon=100
     ).summary
