@@ -26,6 +26,7 @@ BRIEF = {
     "ReservoirRegret": {"horizon": 9},
     "CondorcetDuel": {"horizon": 9},
     "BradleyTerryDuel": {"horizon": 9},
+    "GeneralDuel": {"horizon": 9},
     "BestDueler": {"max_steps": 12},
     "BestArm": {"n_arms": 2, "min_gap": 0.6, "delta": 0.5, "max_steps": 20},
     "BayesianBestArm": {"n_arms": 3, "delta": 0.3, "budget": 12},
@@ -35,6 +36,11 @@ BRIEF = {
 
 def make(name, **settings):
     return gym.make(full_id(name), **settings)
+
+
+def opposed_means(rng):
+    chance = rng.uniform()
+    return [chance, 1 - chance]
 
 
 def slow(*values):

@@ -9,7 +9,7 @@ import gymnasium as gym
 
 from bandit_agents.options import make_with_options, parse_options
 from bandit_agents.profile import Profile
-from bandit_envs.errors import InputError, unknown
+from bandit_envs.errors import InputError, listed, unknown
 from bandit_envs.registry import PROBLEMS, full_id, installed_entry_points, short_name
 
 #: Each agent's name, and where it is within `bandit_agents`. Agents of different problems may
@@ -43,6 +43,14 @@ BUILT_IN_AGENTS = (
     ("dts", "dueling.double_thompson:DoubleThompson"),
     ("dts+", "dueling.double_thompson:DoubleThompsonPlus"),
     ("rmed1", "dueling.rmed:RelativeMinimumEmpiricalDivergence"),
+    ("rmed2", "dueling.rmed:RelativeMinimumEmpiricalDivergence2"),
+    ("self-sparring", "dueling.self_sparring:SelfSparring"),
+    ("interleaved-filter", "dueling.interleaved_filter:InterleavedFilter"),
+    ("beat-the-mean", "dueling.beat_the_mean:BeatTheMean"),
+    ("merge-rucb", "dueling.merge_rucb:MergeRUCB"),
+    ("savage", "dueling.savage:Savage"),
+    ("ccb", "dueling.copeland_confidence:CopelandConfidenceBound"),
+    ("borda-elimination", "dueling.borda_elimination:BordaElimination"),
     ("grr", "best_dueler.knockouts:GamblersRuin"),
     ("mgrr", "best_dueler.knockouts:ModifiedGamblersRuin"),
     ("knockout", "best_dueler.knockouts:Knockout"),
@@ -69,6 +77,7 @@ _BUILT_IN_PROFILES = {
     "ReservoirRegret": "reservoir_regret.profile:ReservoirRegretProfile",
     "CondorcetDuel": "dueling.profile:CondorcetProfile",
     "BradleyTerryDuel": "dueling.profile:BradleyTerryProfile",
+    "GeneralDuel": "dueling.profile:GeneralProfile",
     "BestDueler": "best_dueler.profile:BestDuelerProfile",
     "BestArm": "best_arm.profile:BestArmProfile",
     "BayesianBestArm": "best_arm.profile:BayesianProfile",
@@ -216,7 +225,7 @@ def _agent_for(name: str, env: Any) -> Any:
         if _plays(entry, type(known)):
             return _loaded(entry)
     problems = [problem for entry in AGENTS[name] for problem in _loaded(entry).problems()]
-    raise InputError(f"{name} plays {', '.join(problems)}; not {type(source).__name__}.")
+    raise InputError(f"{name} plays {listed(problems)}, not {type(source).__name__}.")
 
 
 def _plain_name(name: str) -> str:
