@@ -61,16 +61,9 @@ def duelpy() -> Iterator[Row]:
     duelpy has no self-sparring, so that row is against its `dts`. Its Borda rule also tests for
     sparsity, and has no limit on rounds, so ours is given none.
     """
-    others = [
-        "rcs",
-        "dts",
-        "rmed1",
-        "rmed2",
-        "self-sparring",
-        "interleaved-filter",
-        "beat-the-mean",
-    ]
-    others += ["merge-rucb", "savage", "ccb", f"borda-elimination:rounds={peers.DUELS}"]
+    others = ["rcs", "dts", "rmed1", "rmed2", "self-sparring", "interleaved-filter"]
+    others += ["beat-the-mean", "merge-rucb", "savage", "ccb"]
+    others += [f"borda-elimination:rounds={peers.DUELS}"]
     return _by_arms(
         "duelpy",
         {"ws-w": 1000, "rucb": 500, **dict.fromkeys(others, 150)},

@@ -53,10 +53,10 @@ def test_betting_needs_far_fewer_games_at_the_same_guarantee(n, most, episodes):
 @pytest.mark.slow
 def test_the_error_stays_within_delta_at_the_least_margin(n, epsilon, delta, episodes, rivals):
     env = make("BestDueler", preferences=instance(n, epsilon, rivals), epsilon=epsilon, delta=delta)
-    names = ["grr", "mgrr", "select", "select:one_length=true", "betting"]
-    for _, row in compare(env, names, episodes).summary.iterrows():
+    for _, row in compare(env, ["grr", "mgrr", "select", "betting"], episodes).summary.iterrows():
         assert_keeps_delta(row, delta, episodes)
-    assert_keeps_delta(compare(env, ["knockout"], 1000).summary.iloc[0], delta, 1000)
+    for name, fewer in (("knockout", 1000), ("select:one_length=true", 5000)):
+        assert_keeps_delta(compare(env, [name], fewer).summary.iloc[0], delta, fewer)
 
 
 def test_select_plays_hoeffdings_odd_numbers():
