@@ -6,15 +6,17 @@ import re
 import socket
 import subprocess
 
+from bandit_agents.teaching.classroom import originals
+
 
 @contextlib.contextmanager
-def lesson_server(command, home, *arguments):
-    """Yields the address that the command prints, for a student whose home is this folder."""
+def lesson_server(command, home, number):
+    """Yields the address of a lesson, for a student whose home is this folder."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     variables = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
     with subprocess.Popen(
-        [*map(str, (*command, "teach", *arguments, "--port", port)), "--headless"],
+        [*map(str, (*command, "teach", "--port", port)), "--headless"],
         cwd=home,
         env=variables | {"HOME": str(home), "PYTHONUNBUFFERED": "1"},
         stdin=subprocess.DEVNULL,
@@ -23,7 +25,7 @@ def lesson_server(command, home, *arguments):
     ) as server:
         try:
             addresses = (re.search(r"http://localhost\S+", line) for line in server.stdout)
-            yield next(filter(None, addresses))[0]
+            yield f"{next(filter(None, addresses))[0]}&file={originals(number)[0].name}"
         finally:
             server.terminate()
             server.communicate()

@@ -12,7 +12,7 @@ from bandit_agents.reports.intervals import Sample
 from bandit_envs.core.random import derived_seed
 from bandit_envs.drivers.unwrapping import is_plain, problem_of, time_limit
 
-_FEWEST_POINTS, _MOST_POINTS = 5, 25
+_MOST_POINTS = 25
 
 
 @dataclass(frozen=True)
@@ -128,4 +128,5 @@ class CostRecorder(BaseCallback):
         # Training for this many steps takes about ten times as long as the last point did. Steps
         # are counted, and not seconds, so that a seed always gives the same curve.
         pause = 400 * last.steps.max() + 3 * last.steps.sum()
-        return done + min(max(pause, self._steps / _MOST_POINTS), self._steps / _FEWEST_POINTS)
+        fewest = 5 if last.steps.max() <= 3000 else 2  # so many steps take about a second
+        return done + min(max(pause, self._steps / _MOST_POINTS), self._steps / fewest)

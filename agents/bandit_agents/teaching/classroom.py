@@ -20,28 +20,23 @@ def originals(number: int | None = None) -> list[Path]:
     return [lessons[number - 1]]
 
 
-def hand_out(folder: Path, number: int | None, reset: bool) -> Path:
-    """Copy the lessons that `folder` lacks; with `reset`, replace those that it has too.
-
-    Returns
-    -------
-    Path
-        What to open: the lesson of this number, or else the folder.
-    """
-    lessons = originals(number)
+def hand_out(folder: Path, reset: list[Path]) -> None:
+    """Copy the lessons that `folder` lacks, and replace its copies of those in `reset`."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Give the name of a folder.")
     if folder.resolve() == _ORIGINALS.resolve():
         raise InputError(f"{folder} holds the package's own lessons. Choose another folder.")
-    for lesson in lessons:
-        if reset or not (folder / lesson.name).exists():
+    for lesson in originals():
+        if lesson in reset or not (folder / lesson.name).exists():
             with whole_file(folder / lesson.name) as file:
                 file.write(lesson.read_bytes())
-    return folder if number is None else folder / lessons[0].name
 
 
-def server_command(target: Path, port: int | None, headless: bool) -> list[str]:
-    """The command that opens a lesson, or a folder of them, to this computer alone."""
+def server_command(folder: Path, port: int | None, headless: bool) -> list[str]:
+    """The command that opens a folder of lessons to this computer alone.
+
+    It is never a single lesson: marimo would not save its edits if it lay among temporary files.
+    """
     settings = {
         # By default marimo waits for Run, and shows the last session's figures under dead sliders.
         "runtime.auto_instantiate": "true",
@@ -50,7 +45,7 @@ def server_command(target: Path, port: int | None, headless: bool) -> list[str]:
         "display.cell_output": "below",
         "display.custom_css": json.dumps([str(_ORIGINALS / "lessons.css")]),
     }
-    command = [sys.executable, "-m", "marimo", "--yes", "edit", str(target.resolve())]
+    command = [sys.executable, "-m", "marimo", "--yes", "edit", str(folder.resolve())]
     command += ["--host", "127.0.0.1", "--token", "--no-sandbox", "--skip-update-check"]
     for name, value in settings.items():
         command += ["--config", f"{name}={value}"]

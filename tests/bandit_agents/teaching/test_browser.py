@@ -17,7 +17,7 @@ RESULTS = {
     1: "The optimal rule wins",
     2: "Under weak regret",
     3: "Take-turns averages",
-    4: "Staying",
+    4: "% of the time ended",
 }
 
 
@@ -83,7 +83,7 @@ def test_an_edit_is_tested_kept_and_the_students_own(browser, tmp_path):
 
     (original,) = originals(1)
     clean = original.read_bytes()
-    never_finishes = "class MyAgent:\n    def act(self, observation):\n        return 1  # my edit"
+    never_finishes = "class MyAgent:\n    def act(self, observation):\n        return 1"
     with lesson_server(COMMAND, tmp_path, 1) as address, open_page(browser, address) as page:
         page.get_by_role("radio").first.click()
         text(page, "You guessed never").wait_for()
@@ -92,9 +92,8 @@ def test_an_edit_is_tested_kept_and_the_students_own(browser, tmp_path):
 
         page.locator(".cm-content:visible").click()
         page.keyboard.press("ControlOrMeta+a")
-        with page.expect_response(lambda reply: "my edit" in saved_by(reply)):
-            page.keyboard.insert_text(never_finishes)
-            page.keyboard.press("ControlOrMeta+Enter")
+        page.keyboard.insert_text(never_finishes)
+        page.keyboard.press("ControlOrMeta+Enter")
         expect(text(page, "for your agent, over 500 games")).to_be_hidden()
         page.get_by_role("button", name="Test my agent").click()
         text(page, "did not finish, so it has no score").wait_for()
@@ -102,14 +101,10 @@ def test_an_edit_is_tested_kept_and_the_students_own(browser, tmp_path):
         page.get_by_role("slider").last.press("Home")
         expect(text(page, "as on the slider")).to_have_text(re.compile("^Good means at least 80%"))
         assert_no_warning(page)
+        page.wait_for_timeout(3000)  # marimo saves a second after the last change
     with lesson_server(COMMAND, tmp_path, 1) as address, open_page(browser, address) as page:
-        page.get_by_role("button", name="Test my agent").click()
-        text(page, "did not finish, so it has no score").wait_for()
+        expect(page.locator(".cm-content:visible")).to_contain_text("return 1")
     assert original.read_bytes() == clean
-
-
-def saved_by(reply):
-    return reply.request.post_data if reply.url.endswith("/save") else ""
 
 
 def test_training_shows_a_bar_and_then_both_learners(browser, tmp_path):

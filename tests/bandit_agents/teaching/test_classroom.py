@@ -34,7 +34,7 @@ def test_edits_last_until_their_lesson_is_reset(teach, tmp_path):
     copies[3].unlink()
     teach()
     assert texts() == ["mine", "mine", *clean[2:]]
-    assert str(copies[1]) in teach(2, "--reset")
+    teach("--reset", 2)
     assert texts() == ["mine", *clean[1:]]
     teach("--reset")
     assert (texts(), (folder / "notes.py").read_text()) == (clean, "mine")
@@ -50,8 +50,9 @@ def test_the_server_is_local_and_gets_the_options(teach, tmp_path):
 def test_bad_input_is_refused_before_anything_is_written(teach, cli, tmp_path):
     (tmp_path / "file").touch()
     for arguments, message in (
-        ([5], "no lesson 5. Choose from 1 to 4"),
-        ([0], "no lesson 0"),
+        ([2], "goes with --reset"),
+        (["--reset", 5], "no lesson 5. Choose from 1 to 4"),
+        (["--reset", 0], "no lesson 0"),
         (["--folder", tmp_path / "file"], "is a file"),
         (["--folder", originals()[0].parent], "the package's own lessons"),
     ):
