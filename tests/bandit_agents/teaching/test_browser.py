@@ -114,6 +114,7 @@ def test_training_shows_a_bar_and_then_both_learners(browser, tmp_path):
         page.get_by_role("button", name="Train both").click()
         page.locator("marimo-progress").get_by_text("Training Your PPO").wait_for()
         text(page, re.compile("seconds of computing and Plain PPO")).wait_for()
-        text(page, "times as fast").wait_for()
+        finding = text(page, "times as fast").inner_text()
+        assert float(re.search(r"([\d.]+) times as fast", finding)[1]) > 1.5  # from large batches
         assert page.locator(".output-area img").count() == 2
         assert_no_warning(page)

@@ -84,9 +84,6 @@ def test_lesson_4_gives_both_learners_the_same_budget_and_each_switch_one_change
         "Scaling": {"scale"},
         "Large batches": {"ppo"},
     }
-    models, seconds, results = lesson.race(lesson.all_changes, 0)
-    yours, plain = models.values()
+    (yours, _), (plain, _) = lesson.learn(lesson.all_changes, 0), lesson.learn((), 0)
     assert yours.num_timesteps == plain.num_timesteps >= lesson.budget
     assert (yours.batch_size, plain.batch_size, yours.gamma, plain.gamma) == (1024, 64, 1, 0.99)
-    assert seconds["Plain PPO"] > 1.5 * seconds["Your PPO"]
-    assert results.agents == list(models) == ["Your PPO", "Plain PPO"]
