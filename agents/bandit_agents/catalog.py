@@ -65,7 +65,7 @@ BUILT_IN_AGENTS = (
     ("epsilon-greedy", "bandit.textbook:EpsilonGreedy"),
     ("ucb1", "bandit.textbook:UCB1"),
     ("kl-ucb", "bandit.textbook:KullbackLeiblerUCB"),
-    ("thompson", "bandit.textbook:ThompsonSampling"),
+    ("thompson", "bandit.thompson:ThompsonSampling"),
     ("gittins", "bandit.gittins:Gittins"),
     ("optimal", "bandit.optimum:TwoArmOptimal"),
     ("random", "uniform:RandomAgent"),

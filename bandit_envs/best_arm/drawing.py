@@ -7,12 +7,12 @@ import numpy as np
 
 from bandit_envs.rendering.figures import (
     BLUE,
-    LINE_STYLES,
     PALETTE,
     RED,
     arm_ticks,
     label_axes,
     legend_below,
+    line_look,
 )
 from bandit_envs.rendering.terminal import shown_arms
 from bandit_envs.rendering.text import plot_text, printable
@@ -81,7 +81,7 @@ def draw(state: Any, figure: Any, reveal: bool) -> None:
     if few:
         means = posterior.ppf(np.linspace(0.0005, 0.9995, 300)[:, None])
         for arm, density in enumerate(posterior.pdf(means).T):
-            style = {"color": PALETTE[arm], "linestyle": LINE_STYLES[arm % 4], "linewidth": 2.5}
+            style = line_look(arm, len(names))
             beliefs.plot(means[:, arm], density, label=f"arm {plot_text(names[arm])}", **style)
         if reveal:
             marks = {"color": PALETTE[: len(names)], "clip_on": False, "label": "true mean"}

@@ -150,6 +150,10 @@ class Family(Kernel):
         """u, at a level from `draw_level`."""
         return level
 
+    def level_to_position(self, level: float) -> float:
+        """y, at a level from `draw_level`."""
+        return self.level_to_u(level)
+
     def level_to_mean(self, level: float) -> float:
         """The mean, in the user's units, at a level from `draw_level`."""
         return level
@@ -392,6 +396,9 @@ class Exponential(Family):
 
     def draw_level(self, stream: Stream, total: float, count: float) -> float:
         return -stream.gamma(count) / total
+
+    def level_to_position(self, level: float) -> float:
+        return -math.log(-level)
 
     def level_to_mean(self, level: float) -> float:
         return -1 / level

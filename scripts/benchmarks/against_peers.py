@@ -20,10 +20,12 @@ INSTALLS = {
     "choix": [["choix==0.4.1"]],
     "evalica": [["evalica==0.4.2"]],
     "gymnax": [["gymnax==1.1.0"]],
+    # It imports functions that later versions of SciPy have dropped.
+    "smpybandits": [["SMPyBandits==0.9.7", "numpy==1.26.4", "scipy==1.11.4"]],
 }
 
 
-def ask(peer: str, *arguments: Any) -> Any:
+def ask(peer: str, *arguments: Any, script: str = peers.__file__) -> Any:
     home = Path(__file__).parents[2] / ".venv-peers" / peer
     python = home / "bin" / "python"
     if not (home / "ready").exists():
@@ -31,7 +33,7 @@ def ask(peer: str, *arguments: Any) -> Any:
         for packages in INSTALLS[peer]:
             subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
         (home / "ready").touch()
-    command = [python, "-I", peers.__file__, json.dumps([peer, *arguments])]
+    command = [python, "-I", script, json.dumps([peer, *arguments])]
     return json.loads(subprocess.check_output(command).splitlines()[-1])
 
 

@@ -1,10 +1,6 @@
 """The ordinary bandit and its agents, against the same in other packages."""
 
-import json
-import subprocess
-import venv
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -17,8 +13,6 @@ from benchmarks.timing import Row, compare_rate
 
 #: gymnax's defaults. It too draws which arm is the better one for each episode.
 _AS_IN_GYMNAX: dict[str, Any] = {"means": [0.1, 0.9], "shuffle": True, "horizon": 100}
-#: SMPyBandits imports functions that later versions of SciPy have dropped.
-_SMPYBANDITS = ["SMPyBandits==0.9.7", "numpy==1.26.4", "scipy==1.11.4"]
 
 
 def gymnax() -> Iterator[Row]:
@@ -40,17 +34,6 @@ def smpybandits() -> Iterator[Row]:
         for n_arms, horizon in ((5, 100), (20, 1000), (100, 2000)):
             means = peers.arm_means(n_arms)
             ours = compare_rate("Bandit", agent, means=means, horizon=horizon)
-            theirs = _ask_smpybandits(agent, means, horizon)
+            theirs = ask("smpybandits", agent, means, horizon, script=smpybandits_peer.__file__)
             row[f"{n_arms} arms, {horizon} pulls"] = _cell(ours, theirs, 100)
         yield row
-
-
-def _ask_smpybandits(*arguments: Any) -> float:
-    home = Path(__file__).parents[2] / ".venv-peers" / "smpybandits"
-    python = home / "bin" / "python"
-    if not (home / "ready").exists():
-        venv.create(home, with_pip=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *_SMPYBANDITS], check=True)
-        (home / "ready").touch()
-    command = [python, "-I", smpybandits_peer.__file__, json.dumps(["smpybandits", *arguments])]
-    return json.loads(subprocess.check_output(command).splitlines()[-1])

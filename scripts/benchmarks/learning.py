@@ -16,6 +16,8 @@ SEEDS = (0, 1, 2)
 EVALUATION = {"episodes": 10_000, "seed": 20_000_003, "workers": 1, "progress": False}
 #: An id, its settings, the agent to match (by default the best), and the most that the ratio may be.
 CASES: dict[str, tuple[str, dict[str, Any], str | None, float]] = {
+    "Bandit": ("Bandit", {}, None, 1.15),
+    "FixedBudget": ("FixedBudget", {}, None, 1.15),
     "Reservoir": ("Reservoir", {}, "optimal", 237 / 232.38603),
     "ReservoirStreak": ("ReservoirStreak", {}, "optimal", 237 / 232.38603),
     "ReservoirRegret": ("ReservoirRegret", {}, "optimal", 1.1),
@@ -23,6 +25,7 @@ CASES: dict[str, tuple[str, dict[str, Any], str | None, float]] = {
     "BradleyTerryDuel-strong": ("BradleyTerryDuel", {"regret": "strong"}, None, 1.1),
     "CondorcetDuel-weak": ("CondorcetDuel", {}, None, 1.1),
     "CondorcetDuel-strong": ("CondorcetDuel", {"regret": "strong"}, None, 1.1),
+    "GeneralDuel": ("GeneralDuel", {}, None, 1.1),
     "BestDueler": ("BestDueler", {}, "mgrr", 1.0),
     "BestArm": ("BestArm", {}, None, 1.15),
     "BayesianBestArm": ("BayesianBestArm", {}, None, 1.05),
@@ -46,7 +49,8 @@ def _value(row: Any) -> float:
 def _cell(row: Any) -> str:
     if row.exact > 0:
         return f"{row.exact:.2f}"
-    text = f"{row.mean_cost:.1f} ± {row.std_error:.1f}"
+    places = 1 if row.mean_cost >= 10 else 2 if row.mean_cost >= 1 else 3
+    text = f"{row.mean_cost:.{places}f} ± {row.std_error:.{places}f}"
     if row.accuracy >= 0:
         text += f" ({row.accuracy:.3f})"
     return f"≥ {text}" if row.is_lower_bound else text

@@ -1,4 +1,4 @@
-"""The rules of a first course: greedy, optimistic and sampling ones."""
+"""The rules of a first course: greedy and optimistic ones."""
 
 import math
 from typing import Any
@@ -95,25 +95,3 @@ class KullbackLeiblerUCB(BanditAgent):
             self.seen, self.stream, level, UPPER, self.last, self.is_left_out
         )
         return self.last
-
-
-class ThompsonSampling(BanditAgent):
-    """Thompson 1933. Draws a mean from each arm's posterior, and pulls the highest.
-
-    Parameters
-    ----------
-    env : env, str or KnownBandit
-    seed : int, optional
-    """
-
-    tries_all = False
-    relies_on = ("prior",)
-
-    def pick(self) -> int:
-        best, top = 0, -math.inf
-        for arm in range(self.n):
-            total, count = self.seen.belief(arm)
-            level = self.seen.family.draw_level(self.stream, total, count)
-            if level > top:
-                best, top = arm, level
-        return best

@@ -166,6 +166,7 @@ def _costs(axes: Any, results: Any) -> Entries:
     for name in ("optimum", "lower_bound"):
         if facts.get(name):
             axes.axvline(facts[name], color=GREY, linestyle="--", label=name.replace("_", " "))
+    axes.locator_params("x", nbins=6)
     if table.mean_cost.max() > 20 * table.mean_cost.min() > 0:
         _use_log(axes.xaxis)
     axes.set_yticks(rows, [_marked(results, label, "\n") for label in table.index])

@@ -73,6 +73,21 @@ def test_epsilon_greedy_and_thompson_draw_with_the_right_chances():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("family", FAMILIES)
+def test_thompson_is_exact_where_it_passes_arms_over(family):
+    rng, means = np.random.default_rng(1), np.linspace(0.2, 0.8, 12)
+    totals, counts = np.zeros(12), np.zeros(12)
+    agent = make_agent("thompson", make("Bandit", n_arms=12, family=family), 0)
+    # One arm is never pulled. Asking on the way leaves bars that were set for other records.
+    for arm in [*[10] * 30, *rng.integers(1, 12, 150), *[11] * 60]:
+        agent.ask()
+        agent.tell(arm, outcome := float(oracle.draw_totals(family, rng, means[arm], 1)))
+        totals[arm], counts[arm] = totals[arm] + outcome, counts[arm] + 1
+    chances = oracle.integrate(oracle.posteriors(family, totals, counts))
+    assert_rate(np.bincount([agent.ask() for _ in range(10**6)], minlength=12), 10**6, chances)
+
+
+@pytest.mark.slow
 def test_thompson_weighs_each_arm_by_its_own_noise():
     env = make("Bandit", family="gaussian", sigma=[0.5, 2])
     actions = next_actions(env, make_agent("thompson", env, 0), [(0, 0.5), (1, 1.0)])

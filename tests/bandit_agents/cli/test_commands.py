@@ -224,7 +224,7 @@ def test_names_stay_text_in_the_terminal_files_and_plots(cli, tmp_path):
         ("compare Reservoir --set max_episode_steps=x", "whole number"),
         ("compare Reservoir -a btw", "not Reservoir"),
         ("compare Reservoir --seed -1", "seed"),
-        ("compare Reservoir --data x.csv", "no instance to read"),
+        ("compare Reservoir --data x.csv", "no file x.csv"),
         ("compare BestArm --data x.csv", "no file x.csv"),
         ("compare BestArm --set means=abc", "list or table of numbers"),
         ("compare BestArm --set n_arms=2.5", "whole number"),
