@@ -29,9 +29,13 @@ class Beliefs(Kernel):
         """Take in `count` pulls of an arm, whose standard outcomes sum to `total`."""
         if self.counts[arm] == 0:
             self.n_improper -= 1
-        self.totals[arm] += total * self.family.weight(arm)
-        self.counts[arm] += count * self.family.weight(arm)
-        self.norms[arm] = self.family.log_normaliser(self.totals[arm], self.counts[arm])
+        weight = self.family.weight(arm)
+        self.put(arm, self.totals[arm] + total * weight, self.counts[arm] + count * weight)
+
+    def put(self, arm: int, total: float, count: float) -> None:
+        """Set an arm's posterior."""
+        self.totals[arm], self.counts[arm] = total, count
+        self.norms[arm] = self.family.log_normaliser(total, count)
 
     def shape(self, arm: int, terms: tuple[float, ...]) -> tuple[float, float, float]:
         """At a position with these terms: the log density, its slope, and its downward bend."""

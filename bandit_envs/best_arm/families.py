@@ -154,6 +154,10 @@ class Family(Kernel):
         """y, at a level from `draw_level`."""
         return self.level_to_u(level)
 
+    def position_to_level(self, y: float) -> float:
+        """The inverse of `level_to_position`."""
+        return math.exp(y)
+
     def level_to_mean(self, level: float) -> float:
         """The mean, in the user's units, at a level from `draw_level`."""
         return level
@@ -271,6 +275,9 @@ class Gaussian(Family):
 
     def draw_level(self, stream: Stream, total: float, count: float) -> float:
         return (total + stream.normal() * math.sqrt(count)) / count
+
+    def position_to_level(self, y: float) -> float:
+        return y
 
     def level_to_mean(self, level: float) -> float:
         return self.centre + self.unit * level
@@ -399,6 +406,9 @@ class Exponential(Family):
 
     def level_to_position(self, level: float) -> float:
         return -math.log(-level)
+
+    def position_to_level(self, y: float) -> float:
+        return -math.exp(-y)
 
     def level_to_mean(self, level: float) -> float:
         return -1 / level

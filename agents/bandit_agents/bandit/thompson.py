@@ -11,7 +11,7 @@ from bandit_envs.core.kernels import outlined
 from bandit_envs.core.problem import NOBODY
 
 _FEW_ARMS = 8  # up to so many, it is quickest to draw them all
-_BAR_LASTS = 16  # choices
+_BAR_LASTS = 24  # choices
 _IN_FULL = 2.0  # in place of a mass, for an arm that is not worth bounding
 
 
@@ -38,9 +38,9 @@ class ThompsonSampling(BanditAgent):
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
         self.beliefs = Beliefs(self.seen.family, self.n)
-        self.bar = self.lowest = 0.0  # positions, as `Family` has them
+        self.bar = self.lowest = 0.0  # levels, as `Family.draw_level` gives them
         self.age = 0
-        self.at_bar = np.zeros(6)  # the family's terms
+        self.at_bar = np.zeros(7)  # the family's six terms, then the position
         self.masses = np.zeros(self.n)  # under each arm's tangent, above the bar
 
     def clear(self) -> None:
@@ -49,8 +49,7 @@ class ThompsonSampling(BanditAgent):
         self.masses.fill(_IN_FULL)
 
     def observe(self, arm: int, outcome: float) -> None:
-        if self.n > _FEW_ARMS:
-            self.beliefs.add(arm, self.seen.standard(outcome), 1.0)
+        if self.masses[arm] != _IN_FULL:  # the others can wait until the bar moves
             self.weigh(arm)
 
     def pick(self) -> int:
@@ -74,9 +73,9 @@ class ThompsonSampling(BanditAgent):
         best, top = NOBODY, self.bar
         for arm in range(self.n):
             if self.stream.uniform() < self.masses[arm]:
-                position = self.draw_above(arm)
-                if position > top:
-                    best, top = arm, position
+                level = self.level(arm) if self.masses[arm] == _IN_FULL else self.draw_above(arm)
+                if level > top:
+                    best, top = arm, level
         if best == NOBODY:
             best, top = self.best_below()
         self.lowest, self.age = min(self.lowest, top), self.age + 1
@@ -86,27 +85,24 @@ class ThompsonSampling(BanditAgent):
 
     @outlined
     def draw_above(self, arm: int) -> float:
-        """A draw that counts only if it is above the bar, for an arm that was not passed over."""
-        family = self.seen.family
-        if self.masses[arm] == _IN_FULL:
-            return family.level_to_position(self.level(arm))
-        height, slope = self.tangent(arm)
+        """A draw from under the arm's tangent, or the bar itself if that is rejected."""
+        family, (height, slope) = self.seen.family, self.tangent(arm)
         beyond = self.stream.exponential() / -slope
-        shortfall = (
-            height + slope * beyond - self.beliefs.shape(arm, family.terms(self.bar + beyond))[0]
-        )
-        return self.bar + beyond if self.stream.exponential() > shortfall else self.bar
+        position = self.at_bar[6] + beyond
+        shortfall = height + slope * beyond - self.beliefs.shape(arm, family.terms(position))[0]
+        is_accepted = self.stream.exponential() > shortfall
+        return family.position_to_level(position) if is_accepted else self.bar
 
     @outlined
     def best_below(self) -> tuple[int, float]:
         """The best arm and its draw, given that no draw is above the bar."""
         best, top = 0, -math.inf
         for arm in range(self.n):
-            position = math.inf
-            while position > self.bar:
-                position = self.seen.family.level_to_position(self.level(arm))
-            if position > top:
-                best, top = arm, position
+            level = math.inf
+            while level > self.bar:
+                level = self.level(arm)
+            if level > top:
+                best, top = arm, level
         return best, top
 
     @outlined
@@ -114,7 +110,8 @@ class ThompsonSampling(BanditAgent):
         """Set the bar at the lowest winning draw since it was last set."""
         self.bar, self.lowest, self.age = self.lowest, math.inf, 0
         at = self.at_bar
-        at[0], at[1], at[2], at[3], at[4], at[5] = self.seen.family.terms(self.bar)
+        at[6] = self.seen.family.level_to_position(self.bar)
+        at[0], at[1], at[2], at[3], at[4], at[5] = self.seen.family.terms(at[6])
         for arm in range(self.n):
             self.weigh(arm)
 
@@ -123,8 +120,12 @@ class ThompsonSampling(BanditAgent):
         at = self.at_bar
         return self.beliefs.shape(arm, (at[0], at[1], at[2], at[3], at[4], at[5]))[:2]
 
+    @outlined
     def weigh(self, arm: int) -> None:
-        """Bring an arm's mass up to date."""
+        """Bring an arm's belief and mass up to date."""
+        total, count = self.seen.belief(arm)
+        if count != self.beliefs.counts[arm]:
+            self.beliefs.put(arm, total, count)
         height, slope = self.tangent(arm)
-        mass = math.exp(height) / -slope if slope < 0 and self.bar > -math.inf else _IN_FULL
-        self.masses[arm] = mass if mass < 0.5 else _IN_FULL
+        mass = math.exp(height) / -slope if slope < 0 else _IN_FULL
+        self.masses[arm] = mass if mass < 0.8 else _IN_FULL
