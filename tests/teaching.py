@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import subprocess
+import time
 
 from bandit_agents.teaching.classroom import originals
 
@@ -25,7 +26,15 @@ def lesson_server(command, home, number):
     ) as server:
         try:
             addresses = (re.search(r"http://localhost\S+", line) for line in server.stdout)
-            yield f"{next(filter(None, addresses))[0]}&file={originals(number)[0].name}"
+            address = next(filter(None, addresses))[0]
+            while server.poll() is None and not _is_listening(port):  # it is printed a little early
+                time.sleep(0.1)
+            yield f"{address}&file={originals(number)[0].name}"
         finally:
             server.terminate()
             server.communicate()
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
