@@ -246,7 +246,7 @@ def _(choices, guess, mo, optimum, outcome, verdicts):
         _finding = (
             f"{verdicts.mark_guess(guess.value, choices[_is_better, _speed > 1.5])} In this run "
             f"Your PPO {'played' if _is_better else 'did not play'} clearly better, and trained "
-            f"{_speed:.1f} times as fast. When did each first get under twice the optimal flips? "
+            f"{_speed:.1f} times as fast. When did each curve first fall under twice the optimum? "
             f"{', and '.join(_progress(name, _models[name].learning_curve) for name in _models)}."
         )
     mo.md(f"""
