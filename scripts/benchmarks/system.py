@@ -122,10 +122,12 @@ def training() -> Iterator[Row]:
         return result
 
     for name in TARGETS:
-        train(name, 0, steps=1000, progress=False)
+        train(name, 0, steps=1000, curve_points=1, progress=False)
         spent[0] = 0.0
         with mock.patch.object(ShapedVecEnv, "step_wait", timed):
-            total = seconds(lambda name=name: train(name, 0, steps=10**6, progress=False), 1)  # type: ignore[misc]
+            total = seconds(
+                lambda name=name: train(name, 0, steps=10**6, curve_points=1, progress=False), 1
+            )
         yield {
             "id": name,
             "steps a second": f"{10**6 / total:,.0f}",

@@ -24,7 +24,7 @@ except SystemExit as stop:
 
 def test_list_names_every_problem(cli):
     assert [line.split()[0] for line in cli("list")[1].splitlines()[::2]] == NAMES
-    assert "dts+" in json.loads(cli("list", "--json")[1])[2]["agents"]
+    assert "dts+" in json.loads(cli("list", "--json")[1])[NAMES.index("CondorcetDuel")]["agents"]
 
 
 def test_solve_prints_thresholds_bounds_and_exponents(cli):

@@ -5,8 +5,8 @@ from scipy import optimize, special, stats
 
 from bandit_envs import InputError
 from bandit_envs.best_arm import best_probabilities, complexity, log_best_probabilities
-from bandit_envs.best_arm.families import make_family, prior_or_default
 from bandit_envs.best_arm.posterior import Posterior
+from bandit_envs.best_arm.settings import make_family, prior_or_default
 from bandit_envs.core.kernels import Batch, call
 from tests.bandit_envs.best_arm import oracle
 from tests.support import FAMILIES, RUSSO, make, mostly_slow, slow
@@ -130,7 +130,7 @@ def load(posterior, totals, counts):
 def test_values_match_integration_when_a_narrow_leader_has_wide_rivals(family):
     totals, counts = np.array([700.0, 1, 2, 50]), np.array([1000.0, 3, 5, 200])
     posterior = Batch(
-        Posterior(make_family(family, prior_or_default(family, None)), 4, by_value=True)
+        Posterior(make_family(family, 2, prior_or_default(family, None)), 4, by_value=True)
     )
     call(load, posterior, totals, counts)
     expected = oracle.integrate(oracle.posteriors(family, totals, counts), as_values=True)

@@ -159,7 +159,7 @@ def test_steps_have_plain_types_and_show_the_last_step(name):
         assert env.unwrapped.last_step(observation) == (action, env.state().outcome)
         assert observation in env.observation_space
         if terminated or truncated:
-            assert {"cost", "best_arm"} <= set(info)
+            assert {"cost", "best_arms" if "top" in BRIEF[name] else "best_arm"} <= set(info)
             env.reset()
         else:
             assert set(info) <= {"cost"}

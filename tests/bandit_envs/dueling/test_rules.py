@@ -159,7 +159,7 @@ def test_drawn_best_dueler_instances_respect_epsilon(epsilon):
     ("name", "settings", "cause"),
     [
         ("CondorcetDuel", {"preferences": MATRIX[:2]}, "square"),
-        ("CondorcetDuel", {"preferences": [[0.5, 0.6], [0.4]]}, "square table"),
+        ("CondorcetDuel", {"preferences": [[0.5, 0.6], [0.4]]}, "must be a table"),
         (
             "CondorcetDuel",
             {"preferences": [[0.5, np.nan], [0.4, 0.5]]},
