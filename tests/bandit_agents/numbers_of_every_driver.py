@@ -74,7 +74,8 @@ def numbers(is_full, is_used=False):
                 episodes.cost.tolist(),
                 episodes.steps.tolist(),
             ]
-        found[f"{label} env"] = run_episode(env, agent, seed=1)
+        *steps, info = run_episode(env, agent, seed=1)
+        found[f"{label} env"] = steps, {key: np.asarray(info[key]).tolist() for key in info}
         found[f"{label} observation"] = [env.reset(seed=2)[0].tolist(), env.step(1)[0].tolist()]
         envs = gym.make_vec(full_id(name), 3, **settings)
         found[f"{label} vector"] = batch_rewards(envs, agent, envs.reset(seed=1)[0])
