@@ -22,13 +22,14 @@ class FixedBudgetProfile(PullProfile):
         from bandit_agents.learned.presets import Preset
 
         known = problem.known
+        # Gaps between means are a fraction of an outcome's spread.
         unit = 1.0 if known.loss == "error" else known.family.unit / 8
         return Preset(
-            steps=5_000_000,
+            steps=4_000_000,
             scale=2 / unit,
             gamma=1.0,
-            gae_lambda=0.8,
-            potential=("progress", unit),
+            gae_lambda=0.93,
+            potential=("progress", 0.4 * unit),
             policy_options={"always_sample": True},
         )
 
