@@ -1,6 +1,7 @@
 """Prints each section as a Markdown table."""
 
 import argparse
+import inspect
 import logging
 import os
 import platform
@@ -38,6 +39,6 @@ if unknown := set(chosen) - set(SECTIONS):
 logging.getLogger("bandit_envs").setLevel(logging.ERROR)
 print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores")
 for name in chosen:
-    print(f"\n### {name}\n\n{SECTIONS[name].__doc__}\n")
+    print(f"\n### {name}\n\n{inspect.getdoc(SECTIONS[name])}\n")
     with one_core(name != "threads"):
         print_table(SECTIONS[name]())
