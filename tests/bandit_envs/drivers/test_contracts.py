@@ -17,9 +17,11 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 from bandit_envs import InputError, full_id, make_sb3_vec_env
-from tests.support import BRIEF, NAMES, make, slow
+from tests.support import BRIEF, NAMES, make, mostly_slow, slow
 
-every_id = pytest.mark.parametrize("name", NAMES)
+# The drivers are generic, so the fast tier takes one id for each kind of observation and result.
+QUICK = "Bandit", "Reservoir", "CondorcetDuel", "BestDueler", "BestArm", "FixedBudget"
+every_id = pytest.mark.parametrize("name", mostly_slow(NAMES, *QUICK))
 
 
 def same(first, second):

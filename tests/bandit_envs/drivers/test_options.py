@@ -7,7 +7,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from bandit_envs import InputError, full_id, make_sb3_vec_env
 from bandit_envs.wrappers import FeaturePotential, scale_rewards, shape_rewards
-from tests.support import NAMES, make
+from tests.support import NAMES, make, mostly_slow
 
 DUEL = full_id("CondorcetDuel")
 
@@ -127,7 +127,7 @@ def test_a_delayed_reward_is_paid_at_a_time_limit():
         assert [envs.step([1])[1].item() for _ in range(4)] == [0, 0, 0, -4]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", mostly_slow(NAMES, "Bandit", "Reservoir", "CondorcetDuel"))
 def test_an_unknown_setting_is_also_pythons_usual_error(name):
     with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
         make(name, frameskip=1)
