@@ -44,6 +44,7 @@ BUILT_IN_AGENTS = (
     ("savage", "dueling.savage:Savage"),
     ("ccb", "dueling.copeland_confidence:CopelandConfidenceBound"),
     ("borda-elimination", "dueling.borda_elimination:BordaElimination"),
+    ("condorcet-bayes", "dueling.condorcet_bayes:CondorcetBayes"),
     ("grr", "best_dueler.knockouts:GamblersRuin"),
     ("mgrr", "best_dueler.knockouts:ModifiedGamblersRuin"),
     ("knockout", "best_dueler.knockouts:Knockout"),

@@ -29,8 +29,9 @@ def simd_exp(x: float) -> float:
     power = np.floor(clipped * 1.4426950408889634 + 0.5)
     r = clipped - power * 0.6931471805599453
     rr = r * r
-    even = 1 + rr * (1 / 2 + rr * (1 / 24 + rr * (1 / 720 + rr * (1 / 40320 + rr / 3628800))))
-    odd = 1 + rr * (1 / 6 + rr * (1 / 120 + rr * (1 / 5040 + rr * (1 / 362880 + rr / 39916800))))
+    late_even, late_odd = 1 / 40320 + rr * (1 / 3628800), 1 / 362880 + rr * (1 / 39916800)
+    even = 1 + rr * (1 / 2 + rr * (1 / 24 + rr * (1 / 720 + rr * late_even)))
+    odd = 1 + rr * (1 / 6 + rr * (1 / 120 + rr * (1 / 5040 + rr * late_odd)))
     scale = np.int64((np.int64(np.int32(power)) + 1023) << 52).view(np.float64)
     return (even + r * odd) * scale if x > -700 else 0.0
 
