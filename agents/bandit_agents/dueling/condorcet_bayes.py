@@ -1,30 +1,26 @@
 """This project's own rule for regret against a Condorcet winner. It is measured, and not proved."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from bandit_agents.agent import Agent
-from bandit_agents.dueling.winner_models import PairModel, StrengthModel
+from bandit_agents.dueling.winner_models import WinnerBelief
 from bandit_envs.core.kernels import outlined, vectorised
 from bandit_envs.core.problem import NOBODY
 from bandit_envs.dueling.known import KnownDuels, split
 
-#: The prior odds that preferences come from strengths, as a logarithm.
-STRENGTH_ODDS = 3.0
-#: A pair plays on until its duels have grown by this share.
+#: It plans again when a pair's duels have grown by this share.
 GROWTH = 1 / 32
 
 
 class CondorcetBayes(Agent):
-    """Plays the duel that tells most about the winner, for as long as knowing it will pay.
-
-    It weighs independent pairs against Bradley-Terry strengths by their evidence.
+    """Plays the duel that tells most about the winner, for as long as knowing more will pay.
 
     Parameters
     ----------
     env : env, str or KnownDuels
+        With no horizon, it acts as if as many duels were left as have been played, and 100 more.
     seed : int, optional
     """
 
@@ -36,22 +32,20 @@ class CondorcetBayes(Agent):
         known = self.known_in(env)
         self.n, self.horizon = known.n_arms, known.horizon or 0
         self.is_weak, self.wants_two = known.regret == "weak", known.regret == "top_two"
-        self.pairs, self.strengths = PairModel(self.n), StrengthModel(self.n)
-        self.chances, self.gains = np.zeros(self.n), np.zeros(self.n)
+        self.belief, self.gains = WinnerBelief(self.n), np.zeros(self.n)
         self.duels = self.leader = self.runner_up = 0
-        self.confidence = 0.0  # that playing safe has no regret, which is what a test gives up
+        self.confidence = 0.0  # that the safe duel has no regret, which is what a test gives up
         self.test, self.gain = 0, 0.0  # the most telling duel
-        self.run, self.run_length, self.won, self.lost = 0, 0.0, 0.0, 0.0  # not yet in the models
+        self.run, self.won, self.lost = 0, 0.0, 0.0  # a duel's results that the belief still lacks
 
     def start(self) -> None:
-        self.pairs.clear(self.stream)
-        self.strengths.clear(self.stream)
+        self.belief.clear(self.stream)
         self.duels, self.leader, self.runner_up = 0, 0, 1
         self.won = self.lost = 0.0
         self.plan()
 
     def choose(self) -> int:
-        duels_left = self.horizon - self.duels if self.horizon else 100 + self.duels
+        duels_left = self.horizon - self.duels if self.horizon else self.duels + 100
         if self.is_weak or self.gain * duels_left > self.confidence:
             return self.test
         return self.leader * self.n + (self.runner_up if self.wants_two else self.leader)
@@ -63,68 +57,51 @@ class CondorcetBayes(Agent):
             return
         if action != self.run and self.won + self.lost > 0:
             self.end_run()
-        if self.won + self.lost == 0:
-            self.run, self.run_length = action, GROWTH * self.strengths.games[first, second]
-        self.won += outcome
-        self.lost += 1 - outcome
-        if self.won + self.lost > self.run_length:
+        self.run, self.won, self.lost = action, self.won + outcome, self.lost + (1 - outcome)
+        if self.won + self.lost > GROWTH * self.belief.ratings.games[first, second]:
             self.end_run()
 
     @outlined
     def end_run(self) -> None:
-        """Give the models the latest duels of one pair, and plan anew."""
+        """Add the latest results of one pair to the belief, and plan again."""
         first, second = split(self.run, self.n)
-        self.pairs.add(first, second, self.won, self.lost)
-        self.strengths.add(first, second, self.won, self.lost)
+        self.belief.add(first, second, self.won, self.lost)
         self.won = self.lost = 0.0
         self.plan()
 
     @outlined
     def plan(self) -> None:
-        """Find the leader, and the most telling duel."""
-        gains, chances, placed = self.gains, self.chances, NOBODY
-        self.leader = tester = self.likeliest(self.leader, NOBODY)
-        self.confidence = chances[tester]
+        """Find the leader, any runner-up, and the most telling duel."""
+        belief, placed = self.belief, NOBODY
+        self.leader = holder = belief.likeliest(self.leader, NOBODY)
+        self.confidence = belief.chances[holder]
         if self.wants_two:
             placed = self.leader
             guess = self.runner_up if self.runner_up != placed else (placed + 1) % self.n
-            self.runner_up = tester = self.likeliest(guess, placed)
-            self.confidence *= chances[tester]
-            gains[placed] = -1.0
+            self.runner_up = holder = belief.likeliest(guess, placed)
+            self.confidence *= belief.chances[holder]
+        suspect = self.most_telling_rival(holder, placed)
+        self.test, self.gain = holder * self.n + suspect, self.gains[suspect]
         if self.is_weak:
-            for arm in range(self.n):
-                gains[arm] /= max(1 - chances[tester] - chances[arm], 1e-9)  # the expected regret
-        gains[tester] = -1.0
-        suspect = gains.argmax()
-        self.gain = gains[suspect]
-        if not self.is_weak:
-            rises, leader = self.pairs.rises[suspect], tester
-            for arm in range(self.n):
-                gain = chances[suspect] * rises[arm] ** 2
-                if gain > self.gain and arm != suspect and arm != leader and arm != placed:
-                    tester, self.gain = arm, gain
-        self.test = tester * self.n + suspect
-
-    @outlined
-    def likeliest(self, guess: int, placed: int) -> int:
-        """The arm most likely to be the best but for `placed`, with `gains` set for meeting it."""
-        for _ in range(3):
-            leader = guess
-            self.weigh(leader, placed)
-            if self.chances[leader] > 0.5:
-                break
-            guess = self.chances.argmax()
-            if guess == leader:
-                break
-        return leader
+            return
+        for arm in range(self.n):  # another arm may rule the suspect out sooner
+            gain = belief.chances[suspect] * belief.pairs.rises[suspect, arm] ** 2
+            if gain > self.gain and arm != suspect and arm != holder and arm != placed:
+                self.test, self.gain = arm * self.n + suspect, gain
 
     @vectorised
-    def weigh(self, leader: int, placed: int) -> None:
-        """Set `chances` and `gains` to the two models' averages."""
-        pairs, strengths = self.pairs, self.strengths
-        log_odds = STRENGTH_ODDS + strengths.weigh(leader, placed) - pairs.weigh(leader, placed)
-        odds = math.exp(min(max(log_odds, -30.0), 30.0))
-        for_strengths, for_pairs = odds / (1 + odds), 1 / (1 + odds)
+    def most_telling_rival(self, holder: int, placed: int) -> int:
+        """A duel's gain is the variance of its predicted outcome, over the possible winners."""
+        chances, gains = self.belief.chances, self.gains
+        rises, falls = self.belief.pairs.rises[holder], self.belief.pairs.falls[holder]
+        ours = chances[holder]
         for arm in range(self.n):
-            self.chances[arm] = for_strengths * strengths.chances[arm] + for_pairs * pairs.chances[arm]
-            self.gains[arm] = for_strengths * strengths.gains[arm] + for_pairs * pairs.gains[arm]
+            theirs, rise, fall = chances[arm], rises[arm], falls[arm]
+            gain = ours * (1 - ours) * rise * rise + theirs * (1 - theirs) * fall * fall
+            gain += 2 * ours * theirs * rise * fall
+            # Under weak regret every duel is a test, so it takes the most gain for the regret.
+            gains[arm] = gain / max(1 - ours - theirs, 1e-9) if self.is_weak else gain
+        gains[holder] = -1.0
+        if placed != NOBODY:
+            gains[placed] = -1.0
+        return int(gains.argmax())
