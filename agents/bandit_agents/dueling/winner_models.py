@@ -15,7 +15,7 @@ from bandit_envs.core.special import simd_exp
 
 #: The prior on how far a pair's chance lies from 1/2, either way round.
 MARGINS = np.array([0.002, 0.008, 0.02, 0.05, 0.1, 0.17, 0.25, 0.35])
-MARGIN_WEIGHTS = np.array([0.01, 0.06, 0.12, 0.19, 0.21, 0.2, 0.14, 0.07])
+MARGIN_WEIGHTS = np.array([0.01, 0.04, 0.14, 0.3, 0.24, 0.15, 0.09, 0.03])
 #: The log of the prior odds that preferences come from strengths.
 STRENGTH_ODDS = 3.0
 #: The share of belief that goes by the sceptical claims, whatever the evidence.
