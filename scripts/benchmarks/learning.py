@@ -12,9 +12,10 @@ from bandit_agents import compare, train
 from benchmarks.timing import Row, print_table
 
 SEEDS = (0, 1, 2)
+OURS = ["condorcet-bayes", "race"]
 #: Used for nothing else. Training draws its instances from seeds of its own.
 EVALUATION = {"episodes": 10_000, "seed": 20_000_003, "workers": 1, "progress": False}
-#: An id, its settings, the agent to match (by default the best), and the most that the ratio may be.
+#: An id, its settings, the agent to match (by default the best published), and the largest ratio.
 CASES: dict[str, tuple[str, dict[str, Any], str | None, float]] = {
     "Bandit": ("Bandit", {}, None, 1.15),
     "FixedBudget": ("FixedBudget", {}, None, 1.15),
@@ -58,7 +59,7 @@ def _cell(row: Any) -> str:
 
 def _row(case: str, crafted: Any, learned: list[tuple[Any, float]]) -> Row:
     *_, rival, target = CASES[case]
-    rival = rival or crafted.mean_cost[~crafted.exceeds_delta].idxmin()
+    rival = rival or crafted.mean_cost[~crafted.exceeds_delta].drop(OURS, errors="ignore").idxmin()
     rows = [summary.iloc[0] for summary, _ in learned]
     ratio = statistics.median(map(_value, rows)) / _value(crafted.loc[rival])
     inaccurate = case == "BestDueler" and statistics.median(row.accuracy for row in rows) < 0.95

@@ -1,4 +1,4 @@
-"""This project's own rule for regret against a Condorcet winner. It is measured, and not proved."""
+"""Our own rule for regret against a Condorcet winner. It has measurements, and no proof."""
 
 from typing import Any
 

@@ -23,19 +23,20 @@ class DuelProfile(Profile):
 
     def line_up(self, problem: Any) -> list[str]:
         regret, n_arms = problem.known.regret, problem.known.n_arms
+        ours = ["condorcet-bayes"] if n_arms <= 1000 else []
         if regret == "weak":
             sampling = ["bt-thompson"] if n_arms <= 30 else []
-            return ["btw", "mbtw", "ws-w", *sampling, "random"]
+            return [*ours, "btw", "mbtw", "ws-w", *sampling, "random"]
         if regret == "borda":
             return ["borda-elimination", "random"]
         if regret == "copeland":
             sampling = ["dts", "dts+"] if n_arms <= 100 else []
             return [*sampling, "ccb", "savage", "random"]
         if regret == "top_two":
-            return ["bt-thompson", "mbtw", "ws-w", "random"]
+            return [*ours, "bt-thompson", "mbtw", "ws-w", "random"]
         tuned = ["ws-s"] if problem.known.horizon else []
         sampling = ["bt-thompson", "self-sparring", "dts", "dts+"] if n_arms <= 100 else []
-        return [*tuned, *sampling, "rucb", "rcs", "rmed1", "rmed2", "random"]
+        return [*ours, *tuned, *sampling, "rucb", "rcs", "rmed1", "rmed2", "random"]
 
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.presets import Preset

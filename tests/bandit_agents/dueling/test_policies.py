@@ -251,7 +251,7 @@ def test_those_made_for_a_winner_find_it_where_the_two_differ(name, winner):
     assert late < 0.002  # the other kind of winner costs 0.25 or 0.075 a duel
 
 
-@pytest.mark.parametrize("name", ["rmed2", "self-sparring", "ccb", *PATIENT])
+@pytest.mark.parametrize("name", ["rmed2", "self-sparring", "ccb", "condorcet-bayes", *PATIENT])
 @pytest.mark.slow
 def test_duels_that_were_not_asked_for_do_no_harm(name):
     horizon, strengths, rng = 60_000, np.array([1, 30, 2]), np.random.default_rng(0)
