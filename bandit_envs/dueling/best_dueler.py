@@ -16,7 +16,7 @@ from bandit_envs.dueling.instances import (
     Strengths,
     checked_preferences,
 )
-from bandit_envs.dueling.known import MAX_ARMS, KnownBestDueler, split
+from bandit_envs.dueling.known import MAX_ARMS, KnownBestDueler, checked_tolerance, split
 from bandit_envs.dueling.named import looked_up
 from bandit_envs.dueling.record import Meetings
 from bandit_envs.dueling.views import SearchSummary
@@ -24,7 +24,7 @@ from bandit_envs.errors import InputError
 
 
 class BestDueler(Duel, Identification):
-    """Name the arm that beats each other with probability at least 1/2 + epsilon, in few duels.
+    """Name the arm that beats each other with probability over 1/2, in few duels.
 
     Parameters
     ----------
@@ -34,7 +34,7 @@ class BestDueler(Duel, Identification):
     strengths : list of float, optional
         Bradley-Terry strengths, in place of `preferences`.
     epsilon : float, optional
-        The winner's margin that players may count on: by default 1/6, or a given instance's true one.
+        The winner's least margin over 1/2: by default 1/6, or a given instance's true one.
     delta : float, default 0.05
         The error rate that agents are held to.
     penalty : float, optional
@@ -46,6 +46,11 @@ class BestDueler(Duel, Identification):
         Whether a given instance is renumbered each episode. By default only in `compare` and `train`.
     max_steps : int, optional
         Episodes are truncated here; by default, far past what a sensible policy needs.
+    margin_known : bool, default True
+        Whether players are told `epsilon`. If not, it only shapes drawn instances.
+    tolerance : float, default 0
+        An answer is right if no arm beats it with probability over 1/2 + `tolerance`. With one, a
+        given instance may have a tie for best, and then has no margin to tell.
 
     Notes
     -----
@@ -56,7 +61,7 @@ class BestDueler(Duel, Identification):
         A `Box` with `log_wins`, `log_losses`, `belief`, `lead`, `last_winner` and `last_loser` for
         each arm; then `log_steps`, `last_action` and `last_outcome`.
     Reward
-        -1 a duel, and minus the `penalty` unless the winner is named.
+        -1 a duel, and minus the `penalty` unless the answer is right.
     End
         It terminates at an answer.
     """
@@ -76,6 +81,8 @@ class BestDueler(Duel, Identification):
         arm_names: Iterable[object] | None = None,
         shuffle: bool | None = None,
         max_steps: int | None = None,
+        margin_known: bool = True,
+        tolerance: float | None = None,
     ) -> None:
         preferences = looked_up(preferences)
         if preferences is not None:
@@ -83,6 +90,10 @@ class BestDueler(Duel, Identification):
         given = strengths if preferences is None else preferences
         arms = Arms(n_arms, given, arm_names, shuffle, default=8, limit=MAX_ARMS)
         delta = checks.number("delta", delta, 1e-100, 1)
+        margin_known = checks.flag("margin_known", margin_known)
+        tolerance = checked_tolerance(tolerance)
+        if given is not None and not margin_known:
+            checks.absent("for a given instance with margin_known=False", epsilon=epsilon)
         if epsilon is not None:
             epsilon = checks.number("epsilon", epsilon, 0, 0.5, "(]")
         instance: DrawnPreferences | GivenPreferences | Strengths
@@ -90,24 +101,21 @@ class BestDueler(Duel, Identification):
             epsilon = 1 / 6 if epsilon is None else epsilon
             instance = DrawnPreferences(epsilon, plant_second=False)
         else:
+            may_tie = tolerance > 0
             if preferences is None:
-                instance = Strengths(arms, strengths, None, needs_second=False)
+                instance = Strengths(arms, strengths, None, needs_second=False, may_tie=may_tie)
             else:
                 matrix = checked_preferences(preferences, arms)
-                instance = GivenPreferences(matrix, arms, needs_second=False)
+                instance = GivenPreferences(matrix, arms, needs_second=False, may_tie=may_tie)
             epsilon = instance.margin if epsilon is None else epsilon
             if epsilon > instance.margin + 1e-7:  # a float32's rounding
                 raise InputError(
                     f"epsilon is {epsilon:g}, but the winner's true margin over 1/2 is only "
                     f"{instance.margin:g}."
                 )
-        typical = arms.count * math.log(2 / delta) / (4 * max(epsilon, 1e-100) ** 2)
-        if typical > checks.MAX_STEPS / 1000:
-            raise InputError(
-                f"With epsilon={epsilon:g}, naming the winner takes about {typical:.0e} duels, "
-                f"over the limit of {checks.MAX_STEPS / 1000:.0e}."
-            )
-        known = KnownBestDueler(arms.count, epsilon, delta)
+        told = epsilon if margin_known and epsilon > 0 else None
+        known = KnownBestDueler(arms.count, told, delta, tolerance)
+        typical = _duels_needed(known, epsilon)
         super().__init__(
             arms,
             instance,
@@ -116,7 +124,7 @@ class BestDueler(Duel, Identification):
             typical_steps=typical,
             max_steps=math.ceil(1000 * typical) if max_steps is None else max_steps,
         )
-        self.delta = delta
+        self.delta, self.tolerance = delta, tolerance
         self.penalty = checked_penalty(penalty, typical, delta, arms.count)
         self.meetings = Meetings(room=0)
 
@@ -128,7 +136,7 @@ class BestDueler(Duel, Identification):
         n = self.arms.count
         if action >= n * n:
             answer = action - n * n if action < n * n + n else NOBODY
-            self.conclude(answer, answer == self.best_arm)
+            self.conclude(answer, self.is_right(answer))
             self.outcome = 0.0
             return 0.0
         first, second = split(action, n)
@@ -136,6 +144,22 @@ class BestDueler(Duel, Identification):
         if len(self.meetings.rows):
             self.meetings.add(first, second, self.steps)
         return 1.0
+
+    def is_right(self, answer: int) -> bool:
+        """Whether this is the winner, or an arm that none beats by more than the tolerance."""
+        if answer == NOBODY or self.tolerance == 0:
+            return answer == self.best_arm
+        for rival in range(self.arms.count):
+            if self.instance.chance(self.arms, rival, answer) - 0.5 > self.tolerance * (1 + 1e-9):
+                return False
+        return True
+
+    def best_arms(self) -> list[int]:
+        if not (self.tolerance and self.arms.given):
+            return [self.best_arm]
+        is_unbeaten = (self.hidden_instance()["preferences"] >= 0.5).all(1)
+        tied = [arm for arm in is_unbeaten.nonzero()[0].tolist() if arm != self.best_arm]
+        return [self.best_arm, *tied]
 
     def keep_history(self) -> None:
         super().keep_history()
@@ -146,3 +170,19 @@ class BestDueler(Duel, Identification):
 
     def draw(self, figure: Any, reveal: bool) -> None:
         drawing.draw_best_dueler(self, figure, reveal)
+
+
+def _duels_needed(known: KnownBestDueler, margin: float) -> float:
+    """Roughly what a good rule needs: twice as many if it must find the margin out."""
+    name, gap = "epsilon", margin
+    if known.epsilon is None and known.tolerance > margin:
+        name, gap = "tolerance", known.tolerance
+    typical = known.n_arms * math.log(2 / known.delta) / (4 * max(gap, 1e-100) ** 2)
+    if known.epsilon is None:
+        typical *= 2
+    if typical > checks.MAX_STEPS / 1000:
+        raise InputError(
+            f"With {name}={gap:g}, naming the winner takes about {typical:.0e} duels, "
+            f"over the limit of {checks.MAX_STEPS / 1000:.0e}."
+        )
+    return typical

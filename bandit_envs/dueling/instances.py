@@ -108,11 +108,14 @@ class GivenMatrix(Instance):
 
 
 class GivenPreferences(GivenMatrix):
-    """One that has a Condorcet winner."""
+    """One that has a Condorcet winner or, if it `may_tie`, an arm that no other beats."""
 
-    def __init__(self, matrix: np.ndarray, arms: Arms, needs_second: bool) -> None:
+    def __init__(
+        self, matrix: np.ndarray, arms: Arms, needs_second: bool, may_tie: bool = False
+    ) -> None:
         super().__init__(matrix)
-        self.given_best = _winner(matrix, np.arange(arms.count), arms, "a Condorcet winner")
+        wanted = "an unbeaten arm" if may_tie else "a Condorcet winner"
+        self.given_best = _winner(matrix, np.arange(arms.count), arms, wanted, may_tie)
         rest = np.delete(np.arange(arms.count), self.given_best)
         self.given_second = -1
         if needs_second:
@@ -131,10 +134,14 @@ class GivenPreferences(GivenMatrix):
 class Strengths(Instance):
     """Bradley-Terry arms: i beats j with probability v_i / (v_i + v_j)."""
 
-    def __init__(self, arms: Arms, given: Any, prior: Any, needs_second: bool) -> None:
+    def __init__(
+        self, arms: Arms, given: Any, prior: Any, needs_second: bool, may_tie: bool = False
+    ) -> None:
         super().__init__()
         self.values = np.zeros(arms.count)
-        strengths = np.zeros(0) if given is None else _checked_strengths(given, arms, needs_second)
+        strengths = np.zeros(0)
+        if given is not None:
+            strengths = _checked_strengths(given, arms, needs_second, may_tie)
         self.unit = float(strengths.max()) if len(strengths) else 1.0  # so that no sum overflows
         self.given = shared(np.maximum(strengths / self.unit, 1e-300))
         self.prior = Quantiles(None if prior is None else _positive(as_distribution(prior)))
@@ -203,20 +210,23 @@ def checked_preferences(preferences: Any, arms: Arms) -> np.ndarray:
     return 0.5 + (matrix - matrix.T) / 2
 
 
-def _winner(matrix: np.ndarray, among: np.ndarray, arms: Arms, wanted: str) -> int:
+def _winner(
+    matrix: np.ndarray, among: np.ndarray, arms: Arms, wanted: str, may_tie: bool = False
+) -> int:
     table = matrix[np.ix_(among, among)] + np.eye(len(among))
     nearest = int(np.lexsort((table.min(1), (table > 0.5).sum(1), table.min(1) >= 0.5))[-1])
     obstacle = int(table[nearest].argmin())
-    if table[nearest, obstacle] > 0.5:
+    is_tie = table[nearest, obstacle] == 0.5
+    if table[nearest, obstacle] > 0.5 or (is_tie and may_tie):
         return int(among[nearest])
-    fate = "ties with" if table[nearest, obstacle] == 0.5 else "loses to"
+    fate = "ties with" if is_tie else "loses to"
     raise InputError(
         f"The preferences lack {wanted}: the nearest is {arms.mention(among[nearest])}, "
         f"which {fate} {arms.mention(among[obstacle])}. GeneralDuel takes any matrix."
     )
 
 
-def _checked_strengths(given: Any, arms: Arms, needs_second: bool) -> np.ndarray:
+def _checked_strengths(given: Any, arms: Arms, needs_second: bool, may_tie: bool) -> np.ndarray:
     strengths = checks.floats("strengths", given, 1)
     is_usable = (strengths > 0) & np.isfinite(strengths)
     if not is_usable.all():
@@ -230,7 +240,8 @@ def _checked_strengths(given: Any, arms: Arms, needs_second: bool) -> np.ndarray
         if strengths[arm] == strengths[rival]:
             raise InputError(f"{arms.mention(arm)} and {arms.mention(rival)} tie for {title}.")
 
-    refuse_tie(order[0], order[1], "best")
+    if not may_tie:
+        refuse_tie(order[0], order[1], "best")
     if needs_second and len(order) > 2:
         refuse_tie(order[1], order[2], "second best, which top_two needs")
     return strengths

@@ -62,24 +62,44 @@ class KnownBestDueler(Known):
     Parameters
     ----------
     n_arms : int
-    epsilon : float
-        The winner beats each other arm with probability at least 1/2 + `epsilon`.
+    epsilon : float, optional
+        The winner beats each other arm with probability at least 1/2 + `epsilon`. By default no
+        margin is known.
     delta : float, default 0.05
         The error rate allowed.
+    tolerance : float, default 0
+        An answer is right if no arm beats it with probability over 1/2 + `tolerance`.
     """
 
     arms_per_move = 2
 
-    def __init__(self, n_arms: int, epsilon: float, delta: float = 0.05) -> None:
+    def __init__(
+        self,
+        n_arms: int,
+        epsilon: float | None = None,
+        delta: float = 0.05,
+        tolerance: float | None = None,
+    ) -> None:
         self.n_arms = checks.integer("n_arms", n_arms, 2, MAX_ARMS)
-        self.epsilon = checks.number("epsilon", epsilon, 0, 0.5, "(]")
+        self.epsilon = None if epsilon is None else checks.number("epsilon", epsilon, 0, 0.5, "(]")
         self.delta = checks.number("delta", delta, 1e-100, 1)
+        self.tolerance = checked_tolerance(tolerance)
         super().__init__(self.n_arms**2 + self.n_arms + 1)
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"n_arms": self.n_arms, "epsilon": self.epsilon, "delta": self.delta}
+        return {
+            "n_arms": self.n_arms,
+            "epsilon": self.epsilon or 0.0,  # all that can be counted on
+            "delta": self.delta,
+            "tolerance": self.tolerance,
+        }
 
     @property
     def binding(self) -> tuple[str, ...]:
-        return "n_arms", "epsilon", "delta"
+        return "n_arms", "epsilon", "delta", "tolerance"
+
+
+def checked_tolerance(tolerance: float | None) -> float:
+    """The user's tolerance for duels, or 0."""
+    return checks.number("tolerance", 0 if tolerance is None else tolerance, 0, 0.5, "[)")

@@ -12,6 +12,8 @@ from bandit_envs.core.special import simd_exp
 from bandit_envs.dueling.known import KnownBestDueler
 from bandit_envs.dueling.record import Record
 
+_NOMINAL_MARGIN = 0.1  # scales the evidence where players are told no margin
+
 
 class DuelSummary(Kernel):
     """An arm's row: its wins and losses, a subclass's features, and its part in the last duel.
@@ -80,7 +82,7 @@ class SearchSummary(DuelSummary):
         per_arm = {"belief": UNIT, "lead": SIGNED}
         super().__init__(known.n_arms, pairwise, per_arm, {"log_steps": LOG_COUNT})
         # The log likelihood of a win and of a loss for the winner, against even chances.
-        lean = 2 * min(known.epsilon, 0.499)
+        lean = 2 * min(known.epsilon or _NOMINAL_MARGIN, 0.499)
         self.win_evidence, self.loss_evidence = math.log1p(lean), math.log1p(-lean)
         self.lead_scale = math.log(1 + 1 / known.delta)
         self.weights = np.zeros(known.n_arms)

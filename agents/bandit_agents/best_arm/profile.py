@@ -117,6 +117,12 @@ class BestArmProfile(ArmProfile):
 
     keeps_delta_everywhere = True
 
+    def line_up(self, problem: Any) -> list[str]:
+        from bandit_agents.best_arm.race import ArmRace
+
+        racing = [] if ArmRace.objection_to(problem.known) else ["race"]
+        return [*racing, *super().line_up(problem)]
+
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.policies import SortedArmsPolicy
         from bandit_agents.learned.presets import Preset

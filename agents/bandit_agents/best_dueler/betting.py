@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.agent import Agent
-from bandit_envs.dueling.known import KnownBestDueler, split
+from bandit_agents.best_dueler.base import MarginAgent
+from bandit_envs.dueling.known import split
 
 _RANGE = 1e100  # weights stay within it and its inverse; the guarantee holds for any weights
 
 
-class Betting(Agent):
+class Betting(MarginAgent):
     """Duels the two likeliest survivors, and drops an arm when its risk has grown from delta to 1.
 
     Parameters
@@ -18,8 +18,6 @@ class Betting(Agent):
     env : env, str or KnownBestDueler
     seed : int, optional
     """
-
-    needs = KnownBestDueler
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)

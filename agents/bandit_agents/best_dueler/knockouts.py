@@ -5,22 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.agent import Agent
+from bandit_agents.best_dueler.base import MarginAgent
 from bandit_envs.core import checks
 from bandit_envs.core.kernels import shared
-from bandit_envs.dueling.known import KnownBestDueler
 
 PLAY_ON, DECIDED, DROP_BOTH = range(3)
 _ENDLESS = 2**62
 
 
-class Tournament(Agent):
+class Tournament(MarginAgent):
     """Pairs the survivors at random in each round; an odd one out gets a bye.
 
     A match of round j ends at a lead of `leads[j - 1]`, or after `lengths[j - 1]` games.
     """
-
-    needs = KnownBestDueler
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)

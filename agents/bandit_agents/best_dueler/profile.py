@@ -15,7 +15,9 @@ class BestDuelerProfile(DuelProfile):
     """Duels are typed as for regret, and end with an answer."""
 
     def line_up(self, problem: Any) -> list[str]:
-        return ["betting", "grr", "mgrr", "knockout", "select", "random"]
+        if problem.known.epsilon is None:
+            return ["race", "random"]
+        return ["betting", "race", "grr", "mgrr", "knockout", "select", "random"]
 
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.presets import Preset
