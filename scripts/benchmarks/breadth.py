@@ -16,6 +16,7 @@ from benchmarks.timing import Row, compare_rate, per_second, rate
 #: In place of the default and the large settings, for agents that refuse those.
 _OWN_SETTINGS: dict[tuple[str, str], tuple[dict[str, Any], dict[str, Any]]] = {
     ("Bandit", "optimal"): ({"n_arms": 2}, {"n_arms": 2, "horizon": 200}),
+    ("BestArm", "race"): ({"stopping": "agent"}, LARGE["BestArm"] | {"stopping": "agent"}),
 }
 
 
@@ -50,6 +51,8 @@ def agents() -> Iterator[Row]:
     for name in NAMES:
         id = full_id(name)
         for agent in agent_names(name):
+            if agent == "race" and name in ("BayesianBestArm", "FixedBudget"):
+                continue  # it must stop by its own rule
             spelt = "threshold:thresholds=20,50" if agent == "threshold" else agent
             rates: list[Any] = [
                 (

@@ -1,9 +1,9 @@
-"""Regenerates the tables and figures of Zhang's thesis and Russo's experiments."""
+"""Regenerates the tables and figures of Zhang's thesis and Russo's experiments, and of `race`."""
 
 import argparse
 from pathlib import Path
 
-from reproductions import best_arm, duels, reservoir, strengths
+from reproductions import best_arm, duels, race, reservoir, strengths
 from reproductions.page import Page
 
 PARTS = {
@@ -22,6 +22,7 @@ PARTS = {
     "table-5.3": strengths.table_5_3,
     "russo-confidence": best_arm.confidence,
     "russo-allocation": best_arm.allocation,
+    "race": race.tables,
 }
 
 

@@ -33,6 +33,8 @@ FAST = {"Reservoir": "optimal", "CondorcetDuel": "btw", "BestDueler": "grr", "Be
 def cases():
     for name in NAMES:
         for agent in agent_names(name):
+            if agent == "race" and name != "BestDueler":
+                continue  # it needs stopping="agent", as below
             spelt = "threshold:thresholds=3,8" if agent == "threshold" else agent
             tier = pytest.param if FAST.get(name) == agent else slow
             yield tier(name, spelt, QUICK.get(name, {}))
@@ -49,6 +51,10 @@ def cases():
         yield slow("BestArm", agent, {"top": 2, "stopping": "agent", "max_steps": 3000})
         yield slow("FixedBudget", agent, {"top": 2})
     yield slow("BestArm", "ttts:beta=adaptive", QUICK["BestArm"])
+    for more in ({}, {"tolerance": 0.1}, {"family": "gaussian"}, {"family": "poisson"}):
+        yield slow("BestArm", "race", QUICK["BestArm"] | {"stopping": "agent"} | more)
+    yield slow("BestDueler", "race", {"margin_known": False})
+    yield slow("BestDueler", "race", {"strengths": [3, 1, 3], "tolerance": 0.1})
 
 
 @pytest.mark.parametrize(("name", "spelt", "settings"), list(cases()), ids=str)

@@ -117,6 +117,8 @@ def odd_settings(name, family):
             strengths,
             {"preferences": matrices},
             delta=chances,
+            margin_known=st.booleans(),
+            tolerance=st.sampled_from([0, 1e-3, 0.2, 0.499]),
             **common,
         ),
         "BestArm": st.builds(
@@ -137,6 +139,8 @@ def cases():
                     continue  # agents cannot tell the two ids apart
                 if name == "FixedBudget" and agent in ("ttps", "ttvs", "track-and-stop"):
                     continue  # they name their answer as the other samplers do
+                if agent == "race" and (name == "FixedBudget" or family == "exponential"):
+                    continue  # it is always refused
                 if agent in ("gittins", "optimal") and family != "bernoulli":
                     continue
                 is_quick = family == "bernoulli" and agent in (

@@ -9,7 +9,9 @@ from reproductions.__main__ import PARTS
 from reproductions.__main__ import main as reproduce
 from tests.support import ROOT, mostly_slow
 
-MANUAL = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
+MANUAL = "".join(
+    (ROOT / "docs" / page).read_text("utf-8") for page in ("reproduction.md", "race.md")
+)
 ESTIMATE = re.compile(r"(-?[\d,.]+) ± ([\d,.]+)")
 #: These have no simulation, so even their quick versions are exact.
 EXACT = "table-3.1", "table-3.2"
@@ -31,7 +33,7 @@ def produced_and_published(name, folder, capsys, *options):
     reproduce([*options, "--out", str(folder), name])
     text = capsys.readouterr().out
     heading = text.splitlines()[0]
-    assert (folder / f"{name}.png").exists() == (not name.startswith("table"))
+    assert (folder / f"{name}.png").exists() == (not name.startswith(("table", "race")))
     return text, MANUAL.split(heading + "\n")[1].split("\n### ")[0] + "\n"
 
 

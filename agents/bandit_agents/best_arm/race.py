@@ -210,5 +210,5 @@ class ArmRace(Agent):
             if means[arm] > means[best]:
                 best = arm
         # A change loses the credits, so near equals must not keep changing places.
-        if purses.n_rivals and means[best] > means[purses.leader] + self.tolerance / 4:
+        if purses.n_rivals and means[best] > means[purses.leader] + 0.45 * self.tolerance:
             purses.crown(best)

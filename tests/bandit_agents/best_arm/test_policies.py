@@ -21,7 +21,7 @@ from tests.support import (
 )
 
 most_families_slow = pytest.mark.parametrize("family", ["bernoulli", *map(slow, FAMILIES[1:])])
-SAMPLING_RULES = sorted(set(agent_names("BestArm")) - {"thompson"})
+SAMPLING_RULES = sorted(set(agent_names("BestArm")) - {"thompson", "race"})
 HARD = {
     "bernoulli": [0.3, 0.3, 0.3, 0.55],
     "gaussian": [0, 0, 0, 0.6],
@@ -270,7 +270,10 @@ def test_the_pool_of_aziz_et_al_finds_a_top_arm():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_agent_runs_on_a_thousand_arms(family):
     for name, limit in (("BestArm", {"max_steps": 1300}), ("BayesianBestArm", {"budget": 1300})):
+        names = [agent for agent in agent_names(name) if agent != "race"]
         assert (
-            compare(name, agent_names(name), 1, n_arms=1000, family=family, **limit).episodes.steps
-            > 5
+            compare(name, names, 1, n_arms=1000, family=family, **limit).episodes.steps > 5
         ).all()
+    if family != "exponential":
+        settings = {"n_arms": 1000, "family": family, "stopping": "agent", "max_steps": 5000}
+        assert (compare("BestArm", ["race"], 1, **settings).episodes.steps > 1000).all()

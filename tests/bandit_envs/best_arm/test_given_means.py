@@ -46,7 +46,7 @@ def test_exponential_features_do_not_depend_on_the_unit(name, unit):
     [
         ("BestArm", "gaussian", ["round-robin"]),
         *(
-            slow(name, family, agent_names(name))
+            slow(name, family, [agent for agent in agent_names(name) if agent != "race"])
             for name in ("BestArm", "BayesianBestArm")
             for family in TWINS
         ),

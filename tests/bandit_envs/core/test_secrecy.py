@@ -10,6 +10,7 @@ from tests.support import make
 
 SURE = [[0.5, 1, 0.1], [0, 0.5, 0.1], [0.9, 0.9, 0.5]]
 OTHER = [[0.5, 1, 0.8], [0, 0.5, 0.4], [0.2, 0.6, 0.5]]
+MARGINS = {"preferences": SURE}, {"preferences": OTHER}  # 0.4 and 0.3
 #: Instances with different best arms, and actions whose outcomes are certain and alike in both.
 TWINS = {
     "CondorcetDuel": (
@@ -48,9 +49,36 @@ def test_equal_histories_look_equal_on_different_instances(name):
 @pytest.mark.parametrize("name", TWINS)
 def test_agents_take_nothing_from_the_instance(name):
     *instances, settings = TWINS[name]
-    for agent in set(agent_names(name)) - {"optimal"}:  # which takes only two arms
+    # The first takes only two arms, and the second has the next test.
+    for agent in set(agent_names(name)) - {"optimal", "race"}:
         memories = [Batch(make_agent(agent, make(name, **own, **settings), 0)) for own in instances]
         assert memories[0]._buffer.tobytes() == memories[1]._buffer.tobytes(), agent
+
+
+@pytest.mark.parametrize(
+    ("name", "instances", "settings"),
+    [
+        ("BestArm", TWINS["BestArm"][:2], {"stopping": "agent"}),
+        ("BestDueler", MARGINS, {"margin_known": False}),
+        ("BestDueler", MARGINS, {"margin_known": False, "tolerance": 0.35}),
+    ],
+)
+def test_race_takes_nothing_from_the_instance(name, instances, settings):
+    envs = [make(name, **own, **settings) for own in instances]
+    assert len({Batch(make_agent("race", env, 0))._buffer.tobytes() for env in envs}) == 1
+
+
+def test_a_margin_that_is_not_known_does_not_show():
+    def seen(instance, margin_known):
+        env = make("BestDueler", margin_known=margin_known, render_mode="ansi", **instance)
+        env.reset(seed=0)
+        steps = [(step[0].tolist(), *step[1:]) for step in map(env.step, [1] * 20)]
+        return env.known.settings, env.known.epsilon, steps, env.render(), env.observation_space
+
+    assert seen(MARGINS[0], False) == seen(MARGINS[1], False)
+    assert seen(MARGINS[0], True)[2] != seen(MARGINS[1], True)[2]
+    drawn = [make("BestDueler", margin_known=False, epsilon=margin) for margin in (0.02, 0.3)]
+    assert drawn[0].known.settings == drawn[1].known.settings
 
 
 @pytest.mark.parametrize("name", ["Reservoir", "ReservoirStreak", "CondorcetDuel", "BestArm"])

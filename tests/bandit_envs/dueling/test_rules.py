@@ -9,6 +9,7 @@ from bandit_envs.rendering.figures import new_figure, pixels
 from tests.support import assert_rate, make
 
 MATRIX = np.array([[0.5, 0.3, 0.6], [0.7, 0.5, 0.9], [0.4, 0.1, 0.5]])  # 1 is best, then 0
+TIED = [[0.5, 0.5, 0.9], [0.5, 0.5, 0.3], [0.1, 0.7, 0.5]]
 
 
 def read_matrix(problem, out):
@@ -133,6 +134,31 @@ def test_the_best_dueler_pays_for_a_wrong_answer_or_none():
         )
 
 
+@pytest.mark.parametrize(
+    ("settings", "right"),
+    [
+        ({"preferences": MATRIX, "tolerance": 0.19}, [1]),
+        ({"preferences": MATRIX, "tolerance": 0.2}, [0, 1]),
+        ({"preferences": MATRIX, "tolerance": 0.4, "margin_known": False}, [0, 1, 2]),
+        ({"preferences": TIED, "tolerance": 0.1}, [0]),  # arm 1 ties with it, but loses to arm 2
+        ({"strengths": [2, 1, 2], "tolerance": 0.01}, [0, 2]),
+    ],
+)
+def test_an_answer_is_right_if_none_beats_it_by_more_than_the_tolerance(settings, right):
+    env = make("BestDueler", **settings)
+    for answer in range(4):
+        env.reset(seed=0)
+        _, reward, _, _, info = env.step(9 + answer)
+        assert info["correct"] == (reward == 0) == (answer in right)
+
+
+def test_arms_that_tie_for_best_have_no_margin_and_are_all_marked():
+    env = make("BestDueler", strengths=[2, 1, 2], tolerance=0.01, render_mode="ansi", reveal=True)
+    env.reset(seed=0)
+    assert env.known.epsilon is None
+    assert env.render().count("best") == 2
+
+
 @pytest.mark.slow
 def test_the_brackets_legend_covers_nothing():
     env = make("BestDueler", n_arms=3)
@@ -146,9 +172,11 @@ def test_the_brackets_legend_covers_nothing():
     assert not legend.get_window_extent().overlaps(axes.get_tightbbox())
 
 
-@pytest.mark.parametrize("epsilon", [0.05, 1 / 6, 0.4])
-def test_drawn_best_dueler_instances_respect_epsilon(epsilon):
-    env = make("BestDueler", n_arms=7, epsilon=epsilon)
+@pytest.mark.parametrize(
+    ("epsilon", "margin_known"), [(0.05, True), (1 / 6, True), (0.4, True), (0.4, False)]
+)
+def test_drawn_best_dueler_instances_respect_epsilon(epsilon, margin_known):
+    env = make("BestDueler", n_arms=7, epsilon=epsilon, margin_known=margin_known)
     for seed in range(100):
         env.reset(seed=seed)
         row = np.delete(true_matrix(env)[env.state().best_arm], env.state().best_arm)
@@ -204,6 +232,22 @@ def test_drawn_best_dueler_instances_respect_epsilon(epsilon):
         ("BestDueler", {"epsilon": 0.6}, "epsilon must be"),
         ("BestDueler", {"epsilon": 1e-7}, "over the limit"),
         ("BestDueler", {"delta": 0}, "delta must be"),
+        ("BestDueler", {"margin_known": "no"}, "margin_known must be true or false"),
+        ("BestDueler", {"tolerance": 0.5}, "tolerance must be"),
+        ("BestDueler", {"preferences": TIED}, "ties with"),
+        ("BestDueler", {"strengths": [2, 2], "margin_known": False}, "tie for best"),
+        ("BestDueler", {"strengths": [2, 2], "tolerance": 1e-8}, "tolerance=1e-08.*over the limit"),
+        ("BestDueler", {"strengths": [2, 2], "tolerance": 0.1, "epsilon": 0.01}, "is only 0"),
+        (
+            "BestDueler",
+            {"preferences": MATRIX, "margin_known": False, "epsilon": 0.1},
+            "epsilon cannot be set",
+        ),
+        (
+            "BestDueler",
+            {"preferences": [[0.5, 0.6, 0.4], [0.4, 0.5, 0.6], [0.6, 0.4, 0.5]], "tolerance": 0.2},
+            "lack an unbeaten arm",
+        ),
     ],
 )
 def test_bad_settings_are_refused_with_their_cause(name, settings, cause):
