@@ -9,9 +9,7 @@ from reproductions.__main__ import PARTS
 from reproductions.__main__ import main as reproduce
 from tests.support import ROOT, mostly_slow
 
-MANUAL = "".join(
-    (ROOT / "docs" / page).read_text("utf-8") for page in ("reproduction.md", "race.md")
-)
+MANUAL = (ROOT / "docs" / "reproduction.md").read_text("utf-8")
 ESTIMATE = re.compile(r"(-?[\d,.]+) ± ([\d,.]+)")
 #: These have no simulation, so even their quick versions are exact.
 EXACT = "table-3.1", "table-3.2"
@@ -33,7 +31,7 @@ def produced_and_published(name, folder, capsys, *options):
     reproduce([*options, "--out", str(folder), name])
     text = capsys.readouterr().out
     heading = text.splitlines()[0]
-    assert (folder / f"{name}.png").exists() == (not name.startswith(("table", "race")))
+    assert (folder / f"{name}.png").exists() == (not name.startswith("table"))
     return text, MANUAL.split(heading + "\n")[1].split("\n### ")[0] + "\n"
 
 
@@ -65,7 +63,7 @@ def test_a_quick_run_agrees_with_the_manual_within_its_errors(name, tmp_path, ca
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name in PARTS if name not in EXACT])
+@pytest.mark.parametrize("name", [name for name in PARTS if name not in (*EXACT, "race")])
 def test_a_full_run_gives_the_manuals_figures(name, tmp_path, capsys):
     """Seeds are fixed, so only another processor's rounding can move an estimate at all."""
     produced, published = produced_and_published(name, tmp_path, capsys)
@@ -75,3 +73,18 @@ def test_a_full_run_gives_the_manuals_figures(name, tmp_path, capsys):
             if ESTIMATE.fullmatch(expected):
                 assert abs(estimate(cell)[0] - estimate(expected)[0]) <= 2 * estimate(expected)[1]
     assert rows(produced) or name == "figure-3.1"
+
+
+@pytest.mark.slow
+def test_a_quick_race_has_the_rows_and_the_bounds_of_its_page(tmp_path, capsys):
+    """Its full run is long, and the tests of `race` check its savings."""
+
+    def labels_and_bounds(text):
+        return [(row[0], row[-3] if len(row) == 8 else row[2]) for row in rows(text)]
+
+    reproduce(["--quick", "--out", str(tmp_path), "race"])
+    produced = capsys.readouterr().out
+    page = (ROOT / "docs" / "race.md").read_text("utf-8")
+    published = page.split(produced.splitlines()[0])[1]
+    assert labels_and_bounds(produced) == labels_and_bounds(published)
+    assert len(rows(produced)) > 20
