@@ -39,7 +39,9 @@ def shown_settings(env: Any) -> dict[str, Any]:
     shown = {}
     for name, parameter in inspect.signature(type(problem)).parameters.items():
         default = None if parameter.default is parameter.empty else parameter.default
-        if given.get(name) is not None:
+        if default is True:  # shown only when off, and as text, since titles leave out False
+            shown[name] = "False" if given.get(name) is False else None
+        elif given.get(name) is not None:
             shown[name] = given[name]
         elif name not in ("max_steps", "penalty"):  # their defaults only keep out of the way
             shown[name] = resolved.get(name, default) or None

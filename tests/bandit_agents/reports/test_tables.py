@@ -117,5 +117,10 @@ def test_titles_and_tables_name_the_regret_the_horizon_and_the_options():
     assert table.attrs["title"] == "CondorcetDuel (n_arms=5, regret=strong): 30 episodes, seed 0"
 
 
+def test_a_title_names_a_setting_that_is_on_by_default_only_when_it_is_off():
+    assert "margin_known" not in compare("BestDueler", ["random"], 2).title
+    assert "margin_known=False" in compare("BestDueler", ["random"], 2, margin_known=False).title
+
+
 def test_a_plot_offers_a_notebook_its_picture():
     assert compare("CondorcetDuel", ["btw"], 5).plot()._repr_png_().startswith(b"\x89PNG")
