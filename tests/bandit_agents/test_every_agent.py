@@ -54,7 +54,7 @@ def cases():
     for more in ({}, {"tolerance": 0.1}, {"family": "gaussian"}, {"family": "poisson"}):
         yield slow("BestArm", "race", QUICK["BestArm"] | {"stopping": "agent"} | more)
     yield slow("BestDueler", "race", {"margin_known": False})
-    yield slow("BestDueler", "race", {"strengths": [3, 1, 3], "tolerance": 0.1})
+    yield slow("BestDueler", "race", {"strengths": [3, 1, 3], "tolerance": 0.1, "shuffle": True})
 
 
 @pytest.mark.parametrize(("name", "spelt", "settings"), list(cases()), ids=str)
