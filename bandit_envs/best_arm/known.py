@@ -140,6 +140,16 @@ class KnownArms(KnownPulls):
         return *super().binding, "top", "fixed budget", *test
 
 
+class KnownBestArm(KnownArms):
+    """The same, where the error must be at most `delta` on every instance, whatever the prior.
+
+    Parameters
+    ----------
+    n_arms, family, prior, sigma, delta, stopping, threshold, tolerance, top
+        As for `KnownArms`.
+    """
+
+
 class KnownFixedBudget(KnownArms):
     """Action i pulls arm i until the budget is spent. Then each of `top` actions names an arm.
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_envs.best_arm.allocation import pair_evidence
 from bandit_envs.best_arm.instances import Means, gaps, make_means, refuse_tie, top_means
-from bandit_envs.best_arm.known import MAX_PULLS, KnownArms
+from bandit_envs.best_arm.known import MAX_PULLS, KnownArms, KnownBestArm
 from bandit_envs.best_arm.posterior import Posterior
 from bandit_envs.best_arm.pulling import ArmProblem
 from bandit_envs.best_arm.settings import make_arms, prior_for
@@ -69,6 +69,8 @@ class BestArm(ArmProblem):
         It terminates at an answer.
     """
 
+    known: KnownBestArm
+
     def __init__(
         self,
         n_arms: int | None = None,
@@ -91,7 +93,7 @@ class BestArm(ArmProblem):
         arms = make_arms(n_arms, means, instances, sigma, arm_names, shuffle)
         prior = prior_for(arms, family, prior)
         test = delta, stopping, threshold, tolerance, top
-        known = KnownArms(arms.count, family, prior, sigma, *test)
+        known = KnownBestArm(arms.count, family, prior, sigma, *test)
         if not known.agent_stops:
             checks.absent('unless stopping="agent"', penalty=penalty)
         if arms.given:
@@ -235,9 +237,8 @@ def _pulls_needed(known: KnownArms, instance: Means, max_steps: int | None) -> t
     slack, examples = known.tolerance / family.unit, instance.examples()
     if len(examples):
         by_gap = examples[np.argsort(gaps(examples, top))]
-        pulls = _pulls_to_part(known, _edge_pairs(family.standard(by_gap[0]), top, slack))
-        middle = family.standard(by_gap[len(by_gap) // 2])
-        usual = _pulls_to_part(known, _edge_pairs(middle, top, slack))
+        pulls = _pulls_to_part(known, _edge_pairs(known, by_gap[0]))
+        usual = _pulls_to_part(known, _edge_pairs(known, by_gap[len(by_gap) // 2]))
         typical = n_arms + float(usual.sum() + usual.max())
     else:
         gap = max(instance.min_gap / family.unit, slack)
@@ -256,12 +257,14 @@ def _pulls_needed(known: KnownArms, instance: Means, max_steps: int | None) -> t
     return typical, int(min(30 * n_arms * (pulls.max() + 30), checks.MAX_STEPS))
 
 
-def _edge_pairs(means: np.ndarray, top: int, slack: float) -> list[tuple[float, float]]:
-    """Each standard mean with the nearest across the answer's edge, at least `slack` apart."""
-    ordered = np.sort(means).tolist()
+def _edge_pairs(known: KnownArms, means: np.ndarray) -> list[tuple[float, float]]:
+    """Each standard mean with the nearest across the answer's edge, at least a tolerance apart."""
+    family, top = known.family, known.top
+    slack, ordered = known.tolerance / family.unit, np.sort(family.standard(means)).tolist()
     rest, leading = ordered[:-top], ordered[-top:]
     pairs = [(leading[0], mean) for mean in rest] + [(mean, rest[-1]) for mean in leading[1:]]
-    return [(ahead, min(behind, ahead - slack)) for ahead, behind in pairs]
+    least = family.low + slack  # or there would be no room below it
+    return [(max(ahead, least), min(behind, max(ahead, least) - slack)) for ahead, behind in pairs]
 
 
 def _pulls_to_part(known: KnownArms, pairs: list[tuple[float, float]]) -> np.ndarray:

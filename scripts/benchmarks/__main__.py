@@ -21,6 +21,7 @@ SECTIONS = {
     "gymnax": against_peers.gymnax,
     "bandit-gymnax": bandit.gymnax,
     "smpybandits": bandit.smpybandits,
+    "condorcet-bayes": breadth.condorcet_bayes,
     "flat": breadth.flat_costs,
     "agents": breadth.agents,
     "families": breadth.families,

@@ -11,7 +11,7 @@ from bandit_agents.catalog import agent_names
 from bandit_envs import full_id
 from benchmarks import peers
 from benchmarks.drivers import LARGE, NAMES
-from benchmarks.timing import Row, compare_rate, per_second, rate
+from benchmarks.timing import Row, compare_rate, per_second, rate, ratio
 
 #: In place of the default and the large settings, for agents that refuse those.
 _OWN_SETTINGS: dict[tuple[str, str], tuple[dict[str, Any], dict[str, Any]]] = {
@@ -51,8 +51,6 @@ def agents() -> Iterator[Row]:
     for name in NAMES:
         id = full_id(name)
         for agent in agent_names(name):
-            if agent == "race" and name in ("BayesianBestArm", "FixedBudget"):
-                continue  # it must stop by its own rule
             spelt = "threshold:thresholds=20,50" if agent == "threshold" else agent
             rates: list[Any] = [
                 (
@@ -112,3 +110,15 @@ def flat_costs() -> Iterator[Row]:
         "hard": f"{hard:.1f}",
         "ratio": f"{hard / easy:.2f}",
     }
+
+
+def condorcet_bayes() -> Iterator[Row]:
+    """Duels a second through `compare` at 100 Condorcet arms, as multiples of `dts`'s (target)."""
+    for horizon in (200, 2000, 10**4, 10**5):
+        settings: dict[str, Any] = {"n_arms": 100, "horizon": horizon}
+        theirs = compare_rate("CondorcetDuel", "dts", **settings)
+        row: Row = {"horizon": f"{horizon:,}", "dts": per_second(theirs)}
+        for regret in ("weak", "strong", "top_two"):
+            ours = compare_rate("CondorcetDuel", "condorcet-bayes", 1, regret=regret, **settings)
+            row[regret] = ratio(ours / theirs, 10)
+        yield row

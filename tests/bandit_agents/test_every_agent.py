@@ -33,7 +33,7 @@ FAST = {"Reservoir": "optimal", "CondorcetDuel": "btw", "BestDueler": "grr", "Be
 def cases():
     for name in NAMES:
         for agent in agent_names(name):
-            if agent == "race" and name != "BestDueler":
+            if agent == "race" and name == "BestArm":
                 continue  # it needs stopping="agent", as below
             spelt = "threshold:thresholds=3,8" if agent == "threshold" else agent
             tier = pytest.param if FAST.get(name) == agent else slow

@@ -12,7 +12,7 @@ from scipy import stats
 from bandit_agents import compare, make_agent
 from bandit_agents.catalog import profile_of
 from bandit_envs import InputError
-from bandit_envs.best_arm.known import KnownArms
+from bandit_envs.best_arm import KnownBestArm
 from bandit_envs.dueling import KnownBestDueler
 from tests.bandit_agents.best_dueler.test_guarantees import instance
 from tests.support import RUSSO, assert_keeps_delta, assert_near, make
@@ -21,7 +21,7 @@ OUTCOMES = st.sampled_from([0.0, 1.0, 1.0, 0.5, 0.2])
 
 
 def arm_race(n_arms, **settings):
-    return make_agent("race", KnownArms(n_arms, stopping="agent", **settings), seed=0)
+    return make_agent("race", KnownBestArm(n_arms, stopping="agent", **settings), seed=0)
 
 
 def duel_race(n_arms, **settings):
@@ -305,7 +305,7 @@ def test_exact_ties_for_best_end_within_the_tolerance():
         ("BestArm", {"means": [0, 0], "family": "poisson"}),
         ("BestDueler", {"strengths": [3, 3, 3, 1]}),
     ):
-        row = row_of(name, 200, tolerance=0.1, max_steps=10**6, **settings)
+        row = row_of(name, 200, tolerance=0.1, **settings)
         assert_keeps_delta(row, 0.05, 200)
 
 
@@ -416,9 +416,9 @@ def test_the_origin_and_unit_of_gaussian_arms_do_not_matter():
 @pytest.mark.parametrize(
     ("name", "settings", "cause"),
     [
-        ("BestArm", {}, 'only BestArm with stopping="agent"'),
-        ("BayesianBestArm", {}, 'only BestArm with stopping="agent"'),
-        ("FixedBudget", {}, 'only BestArm with stopping="agent"'),
+        ("BestArm", {}, 'needs stopping="agent"'),
+        ("BayesianBestArm", {}, "plays BestDueler and BestArm, not"),
+        ("FixedBudget", {}, "plays BestDueler and BestArm, not"),
         ("BestArm", {"stopping": "agent", "top": 2}, "one best arm, not top=2"),
         ("BestArm", {"stopping": "agent", "family": "exponential"}, "exponential arms"),
     ],

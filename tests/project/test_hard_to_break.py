@@ -139,7 +139,7 @@ def cases():
                     continue  # agents cannot tell the two ids apart
                 if name == "FixedBudget" and agent in ("ttps", "ttvs", "track-and-stop"):
                     continue  # they name their answer as the other samplers do
-                if agent == "race" and (name == "FixedBudget" or family == "exponential"):
+                if agent == "race" and family == "exponential":
                     continue  # it is always refused
                 if agent in ("gittins", "optimal") and family != "bernoulli":
                     continue

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_agents.agent import Agent
 from bandit_agents.purses import ROLL_CALL, Purses, gap_to_bet_on
-from bandit_envs.best_arm.known import KnownArms
+from bandit_envs.best_arm.known import KnownBestArm
 from bandit_envs.best_arm.record import Record
 from bandit_envs.core.kernels import Kernel, outlined
 from bandit_envs.core.random import Stream
@@ -85,7 +85,7 @@ class ArmRace(Agent):
 
     Parameters
     ----------
-    env : env, str or KnownArms
+    env : env, str or KnownBestArm
     seed : int, optional
 
     Attributes
@@ -96,7 +96,7 @@ class ArmRace(Agent):
         Every outcome that it has been told.
     """
 
-    needs = KnownArms
+    needs = KnownBestArm
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
@@ -112,10 +112,10 @@ class ArmRace(Agent):
         self.means, self.masses = np.zeros(self.n), np.zeros(self.n)
 
     @staticmethod
-    def objection_to(known: KnownArms) -> str | None:
+    def objection_to(known: KnownBestArm) -> str | None:
         """Why it cannot play with these settings, or None if it can."""
         if not known.agent_stops:
-            return 'stops by its own rule, so it plays only BestArm with stopping="agent"'
+            return 'stops by its own rule, so it needs stopping="agent"'
         if known.top > 1:
             return f"looks for one best arm, not top={known.top}"
         if known.family.name == "exponential":

@@ -98,7 +98,7 @@ def test_the_line_up_learns(family, top):
     assert "less accurate" not in repr(results)
 
 
-@pytest.mark.parametrize("name", sorted(set(agent_names("FixedBudget")) - {"random", "race"}))
+@pytest.mark.parametrize("name", sorted(set(agent_names("FixedBudget")) - {"random"}))
 def test_with_the_least_budgets_different_arms_are_still_named(name):
     for budget, top in itertools.product((7, 8, 15), (1, 3)):
         env = make("FixedBudget", n_arms=7, budget=budget, top=top)

@@ -122,3 +122,18 @@ def test_a_budget_ends_the_episode_with_a_guess():
 def test_bad_settings_are_refused_with_their_cause(name, settings, cause):
     with pytest.raises(InputError, match=cause):
         make(name, **settings)
+
+
+@pytest.mark.parametrize(
+    ("family", "means"),
+    [
+        ("bernoulli", [0, 0, 0]),
+        ("bernoulli", [1e-12, 0]),
+        ("poisson", [0, 0]),
+        ("exponential", [1e-9, 1e-9]),
+    ],
+)
+@pytest.mark.parametrize("top", [1, 2])
+def test_means_far_below_the_tolerance_are_an_easy_problem(family, means, top):
+    settings = {"family": family, "stopping": "agent", "tolerance": 0.1, "top": top}
+    assert make("BestArm", means=[*means, means[-1]], **settings).problem.typical_steps < 5000
