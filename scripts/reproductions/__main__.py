@@ -1,9 +1,9 @@
-"""Regenerates the tables and figures of Zhang's thesis and Russo's experiments, and of `race`."""
+"""Regenerates the tables and figures of Zhang's thesis, Russo's experiments and our own rules."""
 
 import argparse
 from pathlib import Path
 
-from reproductions import best_arm, duels, race, reservoir, strengths
+from reproductions import best_arm, condorcet_bayes, duels, race, reservoir, strengths
 from reproductions.page import Page
 
 PARTS = {
@@ -22,13 +22,19 @@ PARTS = {
     "table-5.3": strengths.table_5_3,
     "russo-confidence": best_arm.confidence,
     "russo-allocation": best_arm.allocation,
+}
+#: These take over an hour together, so they run only when named.
+OWN_RULES = {
     "race": race.tables,
+    "condorcet-bayes": condorcet_bayes.against_published,
+    "condorcet-bayes-growth": condorcet_bayes.growth,
 }
 
 
 def main(arguments: list[str] | None = None) -> None:
+    parts = PARTS | OWN_RULES
     parser = argparse.ArgumentParser(prog="scripts/reproduce", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of: {', '.join(PARTS)}")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of: {', '.join(parts)}")
     parser.add_argument(
         "--quick", action="store_true", help="a hundredth of the runs, and shorter ones"
     )
@@ -36,13 +42,13 @@ def main(arguments: list[str] | None = None) -> None:
         "--out", type=Path, default=Path("reproduction"), help="the folder to write to"
     )
     options = parser.parse_args(arguments)
-    if unknown := set(options.names) - set(PARTS):
+    if unknown := set(options.names) - set(parts):
         parser.error(f"there is no {', '.join(unknown)}")
     options.out.mkdir(parents=True, exist_ok=True)
     for name in options.names or PARTS:
         page = Page(name, options.out, options.quick)
-        PARTS[name](page)
-        text = f"### {PARTS[name].__doc__}\n\n" + "\n\n".join(page.blocks) + "\n"
+        parts[name](page)
+        text = f"### {parts[name].__doc__}\n\n" + "\n\n".join(page.blocks) + "\n"
         (options.out / f"{name}.md").write_text(text, "utf-8")
         print(text, flush=True)
 

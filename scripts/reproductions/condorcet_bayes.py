@@ -30,7 +30,7 @@ def _cases() -> Iterator[tuple[str, str, int, int, dict[str, Any]]]:
         (5, 200, 10_000),
         (20, 10**4, 600),
         (40, 4 * 10**4, 200),
-        (100, 10**5, 120),
+        (100, 10**5, 60),
     ):
         yield f"Condorcet, {n_arms} arms", "CondorcetDuel", horizon, runs, {"n_arms": n_arms}
     yield "Condorcet, 1000 arms", "CondorcetDuel", 10**6, 60, {"n_arms": 1000, "margin": 0.05}

@@ -63,7 +63,7 @@ def test_a_quick_run_agrees_with_the_manual_within_its_errors(name, tmp_path, ca
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name in PARTS if name not in (*EXACT, "race")])
+@pytest.mark.parametrize("name", [name for name in PARTS if name not in EXACT])
 def test_a_full_run_gives_the_manuals_figures(name, tmp_path, capsys):
     """Seeds are fixed, so only another processor's rounding can move an estimate at all."""
     produced, published = produced_and_published(name, tmp_path, capsys)
@@ -88,3 +88,13 @@ def test_a_quick_race_has_the_rows_and_the_bounds_of_its_page(tmp_path, capsys):
     published = page.split(produced.splitlines()[0])[1]
     assert labels_and_bounds(produced) == labels_and_bounds(published)
     assert len(rows(produced)) > 20
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["condorcet-bayes", "condorcet-bayes-growth"])
+def test_a_quick_run_of_condorcet_bayes_has_rows_of_its_page(name, tmp_path, capsys):
+    reproduce(["--quick", "--out", str(tmp_path), name])
+    produced = {tuple(row[:2]) for row in rows(capsys.readouterr().out)}
+    page = (ROOT / "docs" / "condorcet-bayes.md").read_text("utf-8")
+    assert len(produced) > 5
+    assert produced <= {tuple(row[:2]) for row in rows(page)}

@@ -8,7 +8,6 @@ from bandit_envs.dueling import KnownDuels
 from tests.support import make, next_actions
 
 OURS = "condorcet-bayes"
-pytestmark = pytest.mark.slow
 
 
 def costs(id, agents, episodes, **settings):
@@ -24,6 +23,7 @@ def narrow_winner(n, margin):
     return matrix
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("id", "settings", "regret", "rival", "share", "episodes"),
     [
@@ -47,6 +47,7 @@ def test_it_is_clearly_ahead_of_its_nearest_rival(id, settings, regret, rival, s
     assert excess.mean() + 3 * excess.sem() < 0
 
 
+@pytest.mark.slow
 def test_weak_regret_stops_growing():
     results = compare("CondorcetDuel", [OURS], 100, preferences="arithmetic", horizon=10**7)
     early = costs("CondorcetDuel", [OURS], 2000, preferences="arithmetic", horizon=10**4)[OURS]
@@ -54,6 +55,7 @@ def test_weak_regret_stops_growing():
     assert late.mean_cost < early.mean() + 4 * np.hypot(early.sem(), early.std() / 10)
 
 
+@pytest.mark.slow
 def test_strong_regret_grows_by_equal_steps_for_equal_factors_of_the_horizon():
     settings = {"preferences": "arithmetic", "regret": "strong"}
     short, middle, long = (
@@ -64,12 +66,14 @@ def test_strong_regret_grows_by_equal_steps_for_equal_factors_of_the_horizon():
     assert short < middle < long < 2 * short
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [10, 30])
 def test_a_narrow_winner_is_not_missed_for_good(n):
     settings = {"preferences": narrow_winner(n, 0.1), "regret": "strong", "horizon": 10**6}
     assert costs("CondorcetDuel", [OURS], 200, **settings)[OURS].quantile(0.98) < 20_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("regret", ["weak", "strong", "top_two"])
 def test_certain_outcomes_and_huge_ranges_of_strength(regret):
     ladder = np.triu(np.ones((8, 8)), 1) + np.eye(8) / 2
@@ -81,6 +85,7 @@ def test_certain_outcomes_and_huge_ranges_of_strength(regret):
     assert costs("BradleyTerryDuel", [OURS], 10, strengths=strengths, **settings)[OURS].max() < most
 
 
+@pytest.mark.slow
 def test_no_arm_is_favoured_for_its_number():
     env = make("CondorcetDuel", n_arms=4, regret="strong")
     first = np.bincount(next_actions(env, make_agent(OURS, env, 0), []), minlength=16).reshape(4, 4)
