@@ -32,6 +32,7 @@ class CondorcetBayes(Agent):
         known = self.known_in(env)
         self.n, self.horizon = known.n_arms, known.horizon or 0
         self.is_weak, self.wants_two = known.regret == "weak", known.regret == "top_two"
+        self.is_average = known.regret == "average"
         self.belief, self.gains = WinnerBelief(self.n), np.zeros(self.n)
         self.duels = self.leader = self.runner_up = 0
         self.confidence = 0.0  # that the safe duel has no regret, which is what a test gives up
@@ -84,8 +85,9 @@ class CondorcetBayes(Agent):
         self.test, self.gain = holder * self.n + suspect, self.gains[suspect]
         if self.is_weak:
             return
+        worth = belief.chances[suspect] / self.price(holder, suspect)
         for arm in range(self.n):  # another arm may rule the suspect out sooner
-            gain = belief.chances[suspect] * belief.pairs.rises[suspect, arm] ** 2
+            gain = worth * belief.pairs.rises[suspect, arm] ** 2
             if gain > self.gain and arm != suspect and arm != holder and arm != placed:
                 self.test, self.gain = arm * self.n + suspect, gain
 
@@ -99,9 +101,21 @@ class CondorcetBayes(Agent):
             theirs, rise, fall = chances[arm], rises[arm], falls[arm]
             gain = ours * (1 - ours) * rise * rise + theirs * (1 - theirs) * fall * fall
             gain += 2 * ours * theirs * rise * fall
-            # Under weak regret every duel is a test, so it takes the most gain for the regret.
-            gains[arm] = gain / max(1 - ours - theirs, 1e-9) if self.is_weak else gain
+            gains[arm] = gain / self.price(holder, arm)
         gains[holder] = -1.0
         if placed != NOBODY:
             gains[placed] = -1.0
         return int(gains.argmax())
+
+    def price(self, holder: int, arm: int) -> float:
+        """The regret of testing an arm, for each unit that a duel would lose by overlooking it.
+
+        Under weak regret only the order of prices matters. The constants are fitted.
+        """
+        chances, ratings = self.belief.chances, self.belief.ratings
+        if self.is_weak:
+            return max(1 - chances[holder] - chances[arm], 1e-9)
+        if self.is_average:  # an arm that seems far behind is dear to test, and can be little ahead
+            deficit = max(ratings.chance(holder, arm) - 0.5, 0.0)
+            return 0.5 + 5 * deficit * deficit / ratings.variance(holder, arm)
+        return 0.75
