@@ -28,6 +28,7 @@ def _cases() -> Iterator[tuple[str, str, int, int, dict[str, Any]]]:
     """The title, id, horizon, episodes and other settings of each."""
     for n_arms, horizon, runs in (
         (5, 200, 10_000),
+        (10, 1000, 4000),
         (20, 10**4, 600),
         (40, 4 * 10**4, 200),
         (100, 10**5, 60),
@@ -38,6 +39,7 @@ def _cases() -> Iterator[tuple[str, str, int, int, dict[str, Any]]]:
         (5, "expon", 200, 10_000),
         (8, "uniform", 1000, 4000),
         (20, "expon", 20_000, 400),
+        (30, "lognorm(1)", 5000, 600),
         (50, "expon", 20_000, 200),
     ):
         title = f"Bradley-Terry, {n_arms} {prior} arms"

@@ -35,8 +35,8 @@ class CondorcetBayes(Agent):
         self.is_average = known.regret == "average"
         self.belief, self.gains = WinnerBelief(self.n), np.zeros(self.n)
         self.duels = self.leader = self.runner_up = 0
-        self.confidence = 0.0  # that the safe duel has no regret, which is what a test gives up
-        self.test, self.gain = 0, 0.0  # the most telling duel
+        self.confidence = 0.0  # in the arm that it would settle for, which is what a test gives up
+        self.test, self.gain = 0, 0.0  # the most telling duel, and its gain for its price
         self.run, self.won, self.lost = 0, 0.0, 0.0  # a duel's results that the belief still lacks
 
     def start(self) -> None:
@@ -75,12 +75,11 @@ class CondorcetBayes(Agent):
         """Find the leader, any runner-up, and the most telling duel."""
         belief, placed = self.belief, NOBODY
         self.leader = holder = belief.likeliest(self.leader, NOBODY)
-        self.confidence = belief.chances[holder]
         if self.wants_two:
             placed = self.leader
             guess = self.runner_up if self.runner_up != placed else (placed + 1) % self.n
             self.runner_up = holder = belief.likeliest(guess, placed)
-            self.confidence *= belief.chances[holder]
+        self.confidence = belief.chances[holder]
         suspect = self.most_telling_rival(holder, placed)
         self.test, self.gain = holder * self.n + suspect, self.gains[suspect]
         if self.is_weak:
@@ -93,7 +92,7 @@ class CondorcetBayes(Agent):
 
     @vectorised
     def most_telling_rival(self, holder: int, placed: int) -> int:
-        """A duel's gain is the variance of its predicted outcome, over the possible winners."""
+        """A duel's gain is the variance of its predicted outcome over the possible winners."""
         chances, gains = self.belief.chances, self.gains
         rises, falls = self.belief.pairs.rises[holder], self.belief.pairs.falls[holder]
         ours = chances[holder]
@@ -117,5 +116,5 @@ class CondorcetBayes(Agent):
             return max(1 - chances[holder] - chances[arm], 1e-9)
         if self.is_average:  # an arm that seems far behind is dear to test, and can be little ahead
             deficit = max(ratings.chance(holder, arm) - 0.5, 0.0)
-            return 0.5 + 5 * deficit * deficit / ratings.variance(holder, arm)
-        return 0.75
+            return 0.5 + 4 * deficit * deficit / ratings.variance(holder, arm)
+        return 0.9
