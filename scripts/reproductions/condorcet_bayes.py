@@ -25,7 +25,7 @@ def _narrow_winner(n_arms: int, margin: float) -> np.ndarray:
 
 
 def _cases() -> Iterator[tuple[str, str, int, int, dict[str, Any]]]:
-    """The title, id, horizon, episodes and other settings of each."""
+    """The title, id, horizon, episodes and other settings of each. A star marks the held-out."""
     for n_arms, horizon, runs in (
         (5, 200, 10_000),
         (10, 1000, 4000),
@@ -33,8 +33,9 @@ def _cases() -> Iterator[tuple[str, str, int, int, dict[str, Any]]]:
         (40, 4 * 10**4, 200),
         (100, 10**5, 60),
     ):
-        yield f"Condorcet, {n_arms} arms", "CondorcetDuel", horizon, runs, {"n_arms": n_arms}
-    yield "Condorcet, 1000 arms", "CondorcetDuel", 10**6, 60, {"n_arms": 1000, "margin": 0.05}
+        star = " *" if n_arms in (10, 40) else ""
+        yield f"Condorcet, {n_arms} arms{star}", "CondorcetDuel", horizon, runs, {"n_arms": n_arms}
+    yield "Condorcet, 1000 arms *", "CondorcetDuel", 10**6, 60, {"n_arms": 1000, "margin": 0.05}
     for n_arms, prior, horizon, runs in (
         (5, "expon", 200, 10_000),
         (8, "uniform", 1000, 4000),
@@ -42,7 +43,7 @@ def _cases() -> Iterator[tuple[str, str, int, int, dict[str, Any]]]:
         (30, "lognorm(1)", 5000, 600),
         (50, "expon", 20_000, 200),
     ):
-        title = f"Bradley-Terry, {n_arms} {prior} arms"
+        title = f"Bradley-Terry, {n_arms} arms, `{prior}`{'' if n_arms in (5, 20) else ' *'}"
         yield title, "BradleyTerryDuel", horizon, runs, {"n_arms": n_arms, "prior": prior}
     for name, runs in (("arxiv", 4000), ("cyclic", 1000), ("arithmetic", 1000)):
         yield f"`{name}`", "CondorcetDuel", 10**4, runs, {"preferences": name}

@@ -116,5 +116,6 @@ class CondorcetBayes(Agent):
             return max(1 - chances[holder] - chances[arm], 1e-9)
         if self.is_average:  # an arm that seems far behind is dear to test, and can be little ahead
             deficit = max(ratings.chance(holder, arm) - 0.5, 0.0)
-            return 0.5 + 4 * deficit * deficit / ratings.variance(holder, arm)
+            price = 0.5 + 4 * deficit * deficit / ratings.variance(holder, arm)
+            return min(price, 1.75)  # since the ratings may be wrong
         return 0.9

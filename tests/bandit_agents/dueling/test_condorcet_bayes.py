@@ -68,9 +68,10 @@ def test_strong_regret_grows_by_equal_steps_for_equal_factors_of_the_horizon():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("n", [10, 30])
-def test_a_narrow_winner_is_not_missed_for_good(n):
-    settings = {"preferences": narrow_winner(n, 0.1), "regret": "strong", "horizon": 10**6}
-    assert costs("CondorcetDuel", [OURS], 200, **settings)[OURS].quantile(0.98) < 20_000
+@pytest.mark.parametrize(("regret", "if_missed"), [("strong", 10**6), ("average", 10**5)])
+def test_a_narrow_winner_is_not_missed_for_good(n, regret, if_missed):
+    settings = {"preferences": narrow_winner(n, 0.1), "regret": regret, "horizon": 10**6}
+    assert costs("CondorcetDuel", [OURS], 200, **settings)[OURS].quantile(0.98) < if_missed / 50
 
 
 @pytest.mark.slow
