@@ -46,7 +46,7 @@ class CondorcetBayes(Agent):
         self.plan()
 
     def choose(self) -> int:
-        duels_left = self.horizon - self.duels if self.horizon else self.duels + 100
+        duels_left = max(self.horizon - self.duels, 0) if self.horizon else self.duels + 100
         if self.is_weak or self.gain * duels_left > self.confidence:
             return self.test
         return self.leader * self.n + (self.runner_up if self.wants_two else self.leader)
