@@ -13,8 +13,8 @@ from bandit_envs.dueling.known import REGRETS
 from reproductions.page import Page, estimate
 
 OURS = "condorcet-bayes"
-#: At 1000 arms these take minutes an episode.
-_TOUCH_EVERY_PAIR = ("bt-thompson", "dts", "dts+", "rcs", "ccb")
+#: At 1000 arms the samplers take a minute or more an episode.
+_TOO_SLOW = ("bt-thompson", "self-sparring", "dts", "dts+")
 
 
 def _narrow_winner(n_arms: int, margin: float) -> np.ndarray:
@@ -60,7 +60,7 @@ def _finalists(id: str, runs: int, settings: dict[str, Any]) -> list[str]:
     """Every other agent plays a twentieth of the episodes, and the best four a quarter."""
     rivals = [name for name in agent_names(id) if name != OURS]
     if settings.get("n_arms") == 1000:
-        rivals = [name for name in rivals if name not in _TOUCH_EVERY_PAIR]
+        rivals = [name for name in rivals if name not in _TOO_SLOW]
     for share, places in ((20, 4), (4, 2)):
         means = _costs(id, rivals, max(runs // share, 2), settings).mean().nsmallest(places)
         rivals = list(means.index[means <= 3 * means.min()])
