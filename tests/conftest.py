@@ -21,10 +21,14 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the slow tier")
 
 
+def is_slow(item):
+    return item.get_closest_marker("slow") is not None  # keywords would match a folder's name too
+
+
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--slow"):
-        config.hook.pytest_deselected(items=[item for item in items if "slow" in item.keywords])
-        items[:] = [item for item in items if "slow" not in item.keywords]
+        config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+        items[:] = [item for item in items if not is_slow(item)]
 
 
 @pytest.fixture
