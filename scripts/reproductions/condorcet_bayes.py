@@ -17,7 +17,7 @@ OURS = "condorcet-bayes"
 _TOO_SLOW = ("bt-thompson", "self-sparring", "dts", "dts+")
 
 
-def _narrow_winner(n_arms: int, margin: float) -> np.ndarray:
+def narrow_winner(n_arms: int, margin: float) -> np.ndarray:
     """Each arm is twice as strong as the next, but the last beats them all by a little."""
     matrix = implied_preferences(0.5 ** np.arange(n_arms))
     matrix[-1, :-1], matrix[:-1, -1] = 0.5 + margin, 0.5 - margin
@@ -47,7 +47,7 @@ def _cases() -> Iterator[tuple[str, str, int, int, dict[str, Any]]]:
         yield title, "BradleyTerryDuel", horizon, runs, {"n_arms": n_arms, "prior": prior}
     for name, runs in (("arxiv", 4000), ("cyclic", 1000), ("arithmetic", 1000)):
         yield f"`{name}`", "CondorcetDuel", 10**4, runs, {"preferences": name}
-    yield "A narrow winner", "CondorcetDuel", 20_000, 400, {"preferences": _narrow_winner(12, 0.07)}
+    yield "A narrow winner", "CondorcetDuel", 20_000, 400, {"preferences": narrow_winner(12, 0.07)}
 
 
 def _costs(id: str, agents: list[str], runs: int, settings: dict[str, Any]) -> pd.DataFrame:

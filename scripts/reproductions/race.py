@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from bandit_agents import compare
+from bandit_agents.dueling.pairs import divergence_from_half
 from bandit_envs.dueling.instances import implied_preferences
 from bandit_envs.dueling.named import looked_up
 from reproductions.page import Page, cost
@@ -67,9 +68,8 @@ def _duel_bound(settings: dict[str, Any]) -> str:
     else:
         return ""
     worst = np.sort(preferences.min(1))[:-1]
-    divergences = np.log(2) + worst * np.log(worst) + (1 - worst) * np.log(1 - worst)
     needed = (1 - 2 * DELTA) * np.log((1 - DELTA) / DELTA)
-    return f"{(needed / divergences).sum():,.0f}"
+    return f"{sum(needed / divergence_from_half(chance) for chance in worst):,.0f}"
 
 
 def _duels_row(label: str, episodes: int, settings: dict[str, Any]) -> list[str]:

@@ -5,6 +5,7 @@ from scipy import stats
 from bandit_agents import compare, make_agent
 from bandit_envs import InputError
 from bandit_envs.dueling import KnownDuels
+from reproductions.condorcet_bayes import narrow_winner
 from tests.support import make, next_actions
 
 OURS = "condorcet-bayes"
@@ -13,14 +14,6 @@ OURS = "condorcet-bayes"
 def costs(id, agents, episodes, **settings):
     results = compare(id, agents, episodes, seed=11, **settings)
     return results.episodes.pivot(index="episode", columns="agent", values="cost")
-
-
-def narrow_winner(n, margin):
-    """A field of very unequal arms, and one that beats each of them by a little."""
-    strengths = 0.5 ** np.arange(n)
-    matrix = strengths[:, None] / np.add.outer(strengths, strengths)
-    matrix[-1, :-1], matrix[:-1, -1] = 0.5 + margin, 0.5 - margin
-    return matrix
 
 
 @pytest.mark.slow
@@ -41,7 +34,9 @@ def narrow_winner(n, margin):
     ],
     ids=str,
 )
-def test_it_is_clearly_ahead_of_its_nearest_rival(id, settings, regret, rival, share, episodes):
+def test_it_is_clearly_below_a_share_of_a_strong_rivals_regret(
+    id, settings, regret, rival, share, episodes
+):
     table = costs(id, [OURS, rival], episodes, regret=regret, **settings)
     excess = table[OURS] - share * table[rival]
     assert excess.mean() + 3 * excess.sem() < 0
