@@ -38,7 +38,9 @@ __all__ = [
 #: The module that each name comes from.
 _HOMES = {
     "Agent": "agent",
+    "Experiment": "live.experiment",
     "Results": "reports.results",
+    "batched": "players.adapters",
     "compare": "evaluation.comparison",
     "exact_plays": "reservoir.models",
     "load_model": "learned.models",
@@ -48,6 +50,7 @@ _HOMES = {
     "play": "teaching.playing",
     "plot_learning": "evaluation.learning",
     "read_instance": "catalog",
+    "record": "evaluation.trajectories",
     "sampled": "players.adapters",
     "solve_reservoir": "reservoir.optimum",
     "sweep": "evaluation.sweeps",
