@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.best_arm import drawing
+from bandit_envs.best_arm.belief_views import belief_view
 from bandit_envs.best_arm.instances import Means
 from bandit_envs.best_arm.known import KnownArms, KnownPulls
 from bandit_envs.core.arms import Arms
 from bandit_envs.core.identification import Identification
 from bandit_envs.core.problem import NOBODY, Problem
+from bandit_envs.core.views import RawView, View
 
 
 class Pulling(Problem):
@@ -58,6 +60,9 @@ class Pulling(Problem):
         family, unit = self.known.family.name, self.last_step.outcome_unit
         return super().interface | {"family": family, "outcome unit": unit}
 
+    def belief_view(self) -> View:
+        return belief_view(self.known)
+
     def hidden_instance(self) -> dict[str, Any]:
         return {"best_arm": int(self.instance.leaders[0]), "means": self.instance.values.copy()}
 
@@ -102,6 +107,15 @@ class ArmProblem(Pulling, Identification):
         self.n_named += 1
         if self.n_named == len(self.answers):
             self.conclude(self.answers[0], self.is_right())
+
+    def mask_actions(self, allowed: np.ndarray) -> None:
+        first_answer = len(allowed) - self.arms.count
+        for place in range(0 if self.terminated else self.n_named):
+            allowed[first_answer + self.answers[place]] = False
+
+    def raw_view(self) -> View:
+        columns = ["played", "named"] if self.known.agent_stops else ["played"]
+        return RawView(self.arms.count, columns, self.budget)
 
     def is_named(self, arm: int, among: int) -> bool:
         """Whether the arm is one of the first answers."""

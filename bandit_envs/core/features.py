@@ -27,6 +27,22 @@ def log_count(count: int) -> np.float32:
     return np.float32(math.log1p(count) / 10)
 
 
+@helper
+def log_ratio(above: float, below: float) -> float:
+    """tanh(ln(above / below) / 8), the scale on which observations compare two positive numbers.
+
+    It is 0.09 for twice as much, and 0.7 for a thousand times. Roots are quicker than logarithms.
+    """
+    root = np.sqrt(np.sqrt(np.float32(min((above + 1e-300) / (below + 1e-300), 1e30))))
+    return (root - np.float32(1)) / (root + np.float32(1))
+
+
+@helper
+def squash(value: float, scale: float) -> float:
+    """A number brought into (-1, 1). It is 1/2 at `scale`."""
+    return value / (abs(value) + scale + 1e-300)
+
+
 class LastStep(Kernel):
     """Writes the last action and outcome into an observation's last two places, and reads them.
 

@@ -1,6 +1,7 @@
 """The base of every problem: the bookkeeping of an episode, around three methods of its own."""
 
 import copy
+import inspect
 import math
 import typing
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -14,6 +15,7 @@ from bandit_envs.core.features import UNIT, Bounds, Features
 from bandit_envs.core.kernels import Kernel, reserve_names
 from bandit_envs.core.known import Known
 from bandit_envs.core.random import INSTANCE, OUTCOMES, Stream
+from bandit_envs.core.views import VIEWS, Observer, RawView, View
 from bandit_envs.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +28,8 @@ NO_LIMIT = checks.MAX_STEPS + 1
 @reserve_names(
     leaving="start play describe reward add_shares keep_history text draw interface for_comparison "
     "hidden_instance horizon outcome terminated truncated correct max_steps typical_steps cost_name "
-    "cost_is_public result_fields has_answer arms delta penalty delay_reward"
+    "cost_is_public result_fields has_answer arms delta penalty delay_reward mask_actions "
+    "raw_view belief_view"
 )
 class Problem(Kernel):
     """The base of every problem. A subclass writes `start`, `play` and `describe`, which compile.
@@ -107,8 +110,8 @@ class Problem(Kernel):
         self.horizon = 0  # the fixed length of an episode, if it has one
         self.cut_off_step = NO_LIMIT  # where a driver or a wrapper will cut the episode off
         self.typical_steps = float(min(typical_steps, self.max_steps))
-        last = {"last_action": UNIT, "last_outcome": self.known.outcomes}
-        self.features = Features(n_rows, per_arm, {**overall, **last})
+        self.observer = Observer()
+        self.features = self.summary_features = _features(self.known, n_rows, per_arm, overall)
 
     # The rules, which compile.
 
@@ -127,6 +130,9 @@ class Problem(Kernel):
     def reward(self, cost: float) -> float:
         """The reward for a step of this cost."""
         return 0.0 - cost
+
+    def mask_actions(self, allowed: np.ndarray) -> None:
+        """Clear the places of actions that cannot help now, going by what has been seen alone."""
 
     def add_shares(self, totals: np.ndarray) -> None:
         """Add each arm's share of the finished episode to `totals`, if the problem reports any."""
@@ -157,7 +163,7 @@ class Problem(Kernel):
 
     def observe(self, observation: np.ndarray) -> None:
         """Write the whole observation."""
-        self.describe(observation)
+        self.observer.show(self, observation)
         self.last_step.write(observation, self.action, self.outcome)
 
     # The rest stays in Python.
@@ -176,6 +182,32 @@ class Problem(Kernel):
     def interface(self) -> dict[str, Any]:
         """What must be the same for a model that was trained on one env to play another."""
         return {"actions": self.n_actions, "observation size": self.features.size}
+
+    @property
+    def view_name(self) -> str:
+        """Its `observation` setting: "summary", "raw" or "belief"."""
+        return self.observer.name
+
+    def viewed(self, name: str) -> Self:
+        """A copy whose observations are the view of this name."""
+        name, twin = checks.choice("observation", name, VIEWS), copy.copy(self)
+        if name == "summary":
+            observer, features = Observer(), self.summary_features
+        else:
+            observer = view = self.raw_view() if name == "raw" else self.belief_view()
+            features = _features(self.known, self.features.n_rows, view.per_arm, view.overall)
+        twin.observer, twin.features = observer, features
+        return twin
+
+    def raw_view(self) -> View:
+        """What `observation="raw"` shows."""
+        n_rows = self.features.n_rows
+        others = [f"played_{column}" for column in range(1, math.ceil(self.n_actions / n_rows))]
+        return RawView(n_rows, ["played", *others], self.horizon)
+
+    def belief_view(self) -> View:
+        """What `observation="belief"` shows."""
+        raise InputError(f"{type(self).__name__} has no belief view: it defines no belief_view.")
 
     def for_comparison(self, shuffle: bool | None = None) -> Self:
         """A copy that shuffles a given instance each episode, unless that was turned off."""
@@ -200,6 +232,11 @@ class Problem(Kernel):
         figure.text(0.5, 0.5, self.text(reveal), ha="center", family="monospace", parse_math=False)
 
 
+def _features(known: Known, n_rows: int, per_arm: Bounds, overall: Bounds) -> Features:
+    last = {"last_action": UNIT, "last_outcome": known.outcomes}
+    return Features(n_rows, per_arm, {**overall, **last})
+
+
 def problem_class(problem: str | type[Problem]) -> type[Problem]:
     """A problem's class, from itself or from its "module:Class" path."""
     return load_env_creator(problem) if isinstance(problem, str) else problem  # type: ignore[return-value]
@@ -210,5 +247,14 @@ def build_problem(problem: str | type[Problem] | Problem, settings: dict[str, An
     if isinstance(problem, Problem):
         return problem
     cls = problem_class(problem)
+    if "observation" in settings and "observation" not in inspect.signature(cls).parameters:
+        settings = dict(settings)
+        name = settings.pop("observation")
+        viewed = build_problem(cls, settings).viewed(name)
+        if viewed.view_name != "summary" and settings.get("pairwise"):
+            raise InputError(
+                f"pairwise adds to the summary, so it cannot go with observation={name!r}."
+            )
+        return viewed
     checks.keywords("setting", cls, settings)
     return cls(**settings)

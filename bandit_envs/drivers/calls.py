@@ -25,7 +25,8 @@ def chosen_episode(options: Mapping[str, Any] | None, *others: str) -> int | Non
 
 def setting_names(problem: Problem) -> frozenset[str]:
     """The names that cannot be assigned on an env, because it would change nothing."""
-    return frozenset([*inspect.signature(type(problem)).parameters, "max_episode_steps"])
+    own = inspect.signature(type(problem)).parameters
+    return frozenset([*own, "observation", "max_episode_steps"])
 
 
 def fixed_setting(name: str) -> InputError:

@@ -17,6 +17,7 @@ from bandit_envs.drivers.calls import (
     reset_needed,
     setting_names,
 )
+from bandit_envs.drivers.masks import Masker
 from bandit_envs.drivers.time_limits import limit_around
 from bandit_envs.rendering.renderer import METADATA, Renderer
 
@@ -60,7 +61,8 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
     reveal : bool, default False
         Whether renderings show the hidden instance before the end.
     **settings
-        The problem's. They are fixed once the env is made.
+        The problem's, and `observation`: "summary" by default, "raw" or "belief". They are fixed
+        once the env is made.
 
     Attributes
     ----------
@@ -80,17 +82,14 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
         reveal: bool = False,
         **settings: Any,
     ) -> None:
-        self.settings = settings
-        self.problem = build_problem(problem, settings)
+        self.settings, self._schedule = settings, _Schedule()
+        self.take_problem(build_problem(problem, settings))
         self.render_mode = render_mode
         self._renderer = Renderer(self.problem, render_mode, reveal)
-        self.known, self.features = self.problem.known, self.problem.features
-        self.observation_space = self.features.space()
         self.action_space = gym.spaces.Discrete(self.problem.n_actions)
-        self._size, self._n_actions = self.features.size, self.problem.n_actions
+        self.known, self._n_actions = self.problem.known, self.problem.n_actions
         self._public_cost, self._live = self.problem.cost_is_public, render_mode == "human"
         self._batch: Batch[Problem] | None = None
-        self._schedule = _Schedule()
         self._setting_names = setting_names(self.problem)
 
     @property
@@ -156,6 +155,12 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
     def render(self) -> Any:
         return self._renderer.render(self.state()) if self.render_mode else None
 
+    def action_masks(self) -> np.ndarray:
+        """A bool for each action: false where it cannot help now. Such an action is still legal."""
+        if self._batch is None:
+            raise reset_needed(started=False)
+        return self._masker(0, 1)[0]
+
     def last_step(self, observation: np.ndarray) -> tuple[int, float] | None:
         """The action and outcome that led to an observation; None for an episode's first."""
         return self.known.last_step.decode(observation)
@@ -175,6 +180,12 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
             raise reset_needed(started=False)
         return self._batch
 
+    def take_problem(self, problem: Problem) -> None:
+        """From the next `reset` on, play this view of the same problem."""
+        self.problem, self.features, self._size = problem, problem.features, problem.features.size
+        self.observation_space = self.features.space()
+        self._schedule.is_running = False
+
     def pin(self, seed: int, episode: int) -> None:
         """Make the next `reset` start this episode, whatever wrappers do to its arguments."""
         self._schedule.pinned = seed, episode
@@ -183,6 +194,7 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
         batch, example = self.batch, np.empty(0, FLOAT32)
         self._reset: Callable[..., None] = batch.bind(_reset, 0, 0, example)
         self._step: Callable[..., tuple[float, float, bool]] = batch.bind(_step, 0, example)
+        self._masker = Masker(batch)
         names = ["cost", "terminated", "truncated", *self.problem.result_fields]
         self._final = {name: batch.field(name) for name in names}
 
@@ -192,7 +204,8 @@ class BanditEnv(gym.Env[np.ndarray, Any]):
         super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k not in ("_reset", "_step", "_final")}
+        connected = ("_reset", "_step", "_masker", "_final")
+        return {name: value for name, value in vars(self).items() if name not in connected}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

@@ -56,6 +56,9 @@ class LaneEnv:
     def hidden_instance(self) -> dict[str, Any]:
         return self.state().hidden_instance()
 
+    def action_masks(self) -> np.ndarray:
+        return self._lanes.action_masks(self._lane)
+
     def last_step(self, observation: np.ndarray) -> tuple[int, float] | None:
         return self._lanes.problem.last_step.decode(observation)
 

@@ -12,6 +12,7 @@ from bandit_envs.core.problem import NO_LIMIT, Problem
 from bandit_envs.core.random import seed_key
 from bandit_envs.drivers.calls import bad_action, reset_needed
 from bandit_envs.drivers.env import FLOAT32
+from bandit_envs.drivers.masks import Masker
 from bandit_envs.errors import InputError
 
 INT64, BOOL = np.dtype(np.int64), np.dtype(np.bool_)
@@ -189,6 +190,12 @@ class Lanes:
             raise bad_action(actions[wrong][0].item(), self.problem.n_actions)
         return observations, rewards, terminated, truncated, costs, ended
 
+    def action_masks(self, lane: int | None = None) -> np.ndarray:
+        """Which actions can help: a row for each lane, or the row of one."""
+        if not self.started:
+            raise reset_needed(started=False)
+        return self._masker(0, self.count) if lane is None else self._masker(lane, 1)[0]
+
     def final_infos(self, ended: np.ndarray) -> dict[str, np.ndarray]:
         """What the `ended` lanes' last steps reveal, with Gymnasium's masks. A time limit reveals none."""
         finished, places = ended.copy(), self._places
@@ -222,6 +229,7 @@ class Lanes:
         self.restart = batch.bind(_reset, flags, table)
         self._step = batch.bind(_step, 0, 0, whole, table, numbers, flags, flags, numbers)
         self._keep_finished = batch.bind(_keep_finished, flags, whole)
+        self._masker = Masker(batch)
         self._places = np.empty(self.count, INT64)
         names = self.problem.result_fields
         if not self.problem.cost_is_public:
@@ -237,7 +245,7 @@ class Lanes:
             self._results.append((name, f"_{name}", values, shape, values.dtype, copy_listed))
 
     def __getstate__(self) -> dict[str, Any]:
-        connected = ("steps", "restart", "_step", "_keep_finished", "_results")
+        connected = ("steps", "restart", "_step", "_keep_finished", "_masker", "_results")
         return {name: value for name, value in vars(self).items() if name not in connected}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

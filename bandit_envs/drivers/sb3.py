@@ -105,6 +105,10 @@ class BanditVecEnv(VecEnv):
             self._lanes.restart(dones, observations)
         return observations, rewards.astype(np.float32), dones, infos
 
+    def action_masks(self) -> np.ndarray:
+        """A row of bools for each env: false where an action cannot help now."""
+        return self._lanes.action_masks()
+
     def get_images(self) -> Sequence[np.ndarray | None]:
         return self.env_method("render")
 
@@ -121,6 +125,8 @@ class BanditVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        if method_name == "action_masks" and indices is None and not (args or kwargs):
+            return list(self.action_masks())  # `MaskablePPO` asks at every step
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def env_is_wrapped(

@@ -131,6 +131,23 @@ def copy_for_comparison(env: gym.Env, shuffle: bool | None = None) -> gym.Env:
     return twin
 
 
+def copy_with_view(env: gym.Env, name: str) -> gym.Env:
+    """A copy of an env with its wrappers, whose observations are the view of this name."""
+    problem = problem_of(env).viewed(name)
+    (twin,) = copy_together(env)
+    if problem.view_name == problem_of(env).view_name:
+        return twin
+    if wrapper := observation_changer(env):
+        raise InputError(
+            f"{type(wrapper).__name__} is made for this env's {problem_of(env).view_name} "
+            f"observations, so the env cannot show the {problem.view_name} ones. Give the wrapper "
+            "to the player that needs it."
+        )
+    twin.unwrapped.settings = env.unwrapped.settings | {"observation": problem.view_name}  # type: ignore[attr-defined]
+    twin.unwrapped.take_problem(problem)
+    return twin
+
+
 def is_sb3_vec_env(env: Any) -> bool:
     """Without importing torch for those who have not."""
     module = sys.modules.get("stable_baselines3.common.vec_env")

@@ -124,6 +124,10 @@ class BanditVectorEnv(VectorEnv[np.ndarray, Any, np.ndarray]):
     def render(self) -> tuple[Any, ...]:
         return tuple(map(self._renderer.render, self._states()))
 
+    def action_masks(self) -> np.ndarray:
+        """A row of bools for each env: false where an action cannot help now."""
+        return self._lanes.action_masks()
+
     def hidden_instances(self) -> list[dict[str, Any]]:
         """For each env, what players may not know of its present episode. For analysis."""
         return [state.hidden_instance() for state in self._states()]

@@ -6,8 +6,11 @@ import numpy as np
 
 from bandit_envs.core.arms import Arms
 from bandit_envs.core.problem import Problem
+from bandit_envs.core.views import View
+from bandit_envs.dueling.belief_views import belief_view
 from bandit_envs.dueling.instances import Instance
 from bandit_envs.dueling.record import Record
+from bandit_envs.dueling.views import RawDuels
 
 
 class Duel(Problem):
@@ -21,6 +24,7 @@ class Duel(Problem):
         self.instance = instance
         self.arms = arms
         self.summary = view
+        self.masks_self_duels = self.known.needs_distinct_arms or self.has_answer
 
     def start_duels(self) -> int:
         """Draw an instance and clear the record. Returns the Condorcet winner, if it needs one."""
@@ -36,6 +40,19 @@ class Duel(Problem):
 
     def describe(self, observation: np.ndarray) -> None:
         self.summary.write(self.seen, self.steps, observation)
+
+    def mask_actions(self, allowed: np.ndarray) -> None:
+        n = self.arms.count
+        for arm in range(n if self.masks_self_duels else 0):
+            allowed[arm * n + arm] = False
+        for nobody in range(n * n + n, len(allowed)):
+            allowed[nobody] = False
+
+    def raw_view(self) -> View:
+        return RawDuels(self.arms.count, ["first", "second"], self.horizon)
+
+    def belief_view(self) -> View:
+        return belief_view(self.known)
 
     def best_arms(self) -> list[int]:
         """The best arm, and any that tie with it."""

@@ -9,10 +9,20 @@ from bandit_envs.core import checks
 from bandit_envs.core.features import LOG_COUNT, SIGNED, UNIT, Bounds, log_count
 from bandit_envs.core.kernels import Kernel, vectorised
 from bandit_envs.core.special import simd_exp
-from bandit_envs.dueling.known import KnownBestDueler
+from bandit_envs.core.views import RawView
+from bandit_envs.dueling.known import KnownBestDueler, split
 from bandit_envs.dueling.record import Record
 
-_NOMINAL_MARGIN = 0.1  # scales the evidence where players are told no margin
+NOMINAL_MARGIN = 0.1  # scales the evidence where players are told no margin
+
+
+class RawDuels(RawView):
+    """Marks each arm of the last duel by itself. An answer marks none."""
+
+    def mark(self, observation: np.ndarray) -> None:
+        if self.action < self.n_rows * self.n_rows:
+            first, second = split(self.action, self.n_rows)
+            observation[2 * first] = observation[2 * second + 1] = 1.0
 
 
 class DuelSummary(Kernel):
@@ -82,7 +92,7 @@ class SearchSummary(DuelSummary):
         per_arm = {"belief": UNIT, "lead": SIGNED}
         super().__init__(known.n_arms, pairwise, per_arm, {"log_steps": LOG_COUNT})
         # The log likelihood of a win and of a loss for the winner, against even chances.
-        lean = 2 * min(known.epsilon or _NOMINAL_MARGIN, 0.499)
+        lean = 2 * min(known.epsilon or NOMINAL_MARGIN, 0.499)
         self.win_evidence, self.loss_evidence = math.log1p(lean), math.log1p(-lean)
         self.lead_scale = math.log(1 + 1 / known.delta)
         self.weights = np.zeros(known.n_arms)

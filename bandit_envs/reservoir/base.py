@@ -3,6 +3,8 @@
 from typing import Any
 
 from bandit_envs.core.problem import Problem
+from bandit_envs.core.views import RawView, View
+from bandit_envs.reservoir.belief_views import belief_view
 from bandit_envs.reservoir.instances import DrawnArms
 from bandit_envs.reservoir.known import NEW_ARM
 from bandit_envs.reservoir.record import Record
@@ -35,6 +37,12 @@ class OneArmAtATime(Problem):
         self.outcome = 1.0 * success
         self.seen.successes += success
         self.seen.add_failures(1 - success)
+
+    def raw_view(self) -> View:
+        return RawView(1, ["stayed", "new_arm"], self.horizon)
+
+    def belief_view(self) -> View:
+        return belief_view(self.known)
 
     def hidden_instance(self) -> dict[str, Any]:
         """The present arm's `mean`; and of the arms so far, the `best_arm` and its `best_mean`."""

@@ -6,8 +6,7 @@ import numpy as np
 
 from bandit_agents.best_dueler.base import MarginAgent
 from bandit_envs.dueling.known import split
-
-_RANGE = 1e100  # weights stay within it and its inverse; the guarantee holds for any weights
+from bandit_envs.dueling.wagers import Wagers
 
 
 class Betting(MarginAgent):
@@ -22,15 +21,12 @@ class Betting(MarginAgent):
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
         known = self.known_in(env)
-        self.n, self.delta = known.n_arms, known.delta
-        self.epsilon = min(known.epsilon, 0.499)  # a smaller margin is a safe one to assume
-        self.weights, self.risks = np.zeros(self.n), np.zeros(self.n)
+        self.n, self.wagers = known.n_arms, Wagers(known.n_arms, known.epsilon, known.delta)
         self.ranking = np.zeros(self.n, np.int64)  # the survivors, by falling weight
         self.survivors = 0
 
     def start(self) -> None:
-        self.weights.fill(1)
-        self.risks.fill(self.delta)
+        self.wagers.clear()
         self.stream.permute(self.ranking)
         self.survivors = self.n
 
@@ -43,16 +39,12 @@ class Betting(MarginAgent):
             return
         first, second = split(action, self.n)
         winner, loser = (first, second) if outcome > 0.5 else (second, first)
-        weights, risks, ranking = self.weights, self.risks, self.ranking
+        weights, ranking = self.wagers.weights, self.ranking
         bystanders = 0.0
         for place in range(2, self.survivors):
             bystanders += weights[np.uint64(ranking[place])]
-        p, q = 0.5 + self.epsilon, 0.5 - self.epsilon
-        risks[winner] *= (1 - q * self.stake(winner, loser, bystanders)) / p
-        risks[loser] *= self.stake(loser, winner, bystanders)
-        weights[winner] = min(weights[winner] * 2 * p, _RANGE)
-        weights[loser] = max(weights[loser] * 2 * q, 1 / _RANGE)
-        is_out = risks[loser] >= 1 - 1e-12
+        self.wagers.settle(winner, loser, bystanders)
+        is_out = self.wagers.is_out(loser)
         ranking[0], place = winner, 1
         while place + 1 < self.survivors and (
             is_out or weights[ranking[place + 1]] > weights[loser]
@@ -61,8 +53,3 @@ class Betting(MarginAgent):
             place += 1
         ranking[place] = loser
         self.survivors -= is_out
-
-    def stake(self, arm: int, opponent: int, bystanders: float) -> float:
-        """The factor on the arm's risk if it loses."""
-        suspicion = self.weights[opponent] / (self.weights[opponent] + bystanders)
-        return min((0.5 + self.epsilon * suspicion) / (0.5 - self.epsilon), 1 / self.risks[arm])

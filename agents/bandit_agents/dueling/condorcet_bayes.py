@@ -2,16 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from bandit_agents.agent import Agent
-from bandit_agents.dueling.winner_models import WinnerBelief
-from bandit_envs.core.kernels import outlined, vectorised
-from bandit_envs.core.problem import NOBODY
-from bandit_envs.dueling.known import KnownDuels, split
-
-#: It plans again when a pair's duels have grown by this share.
-GROWTH = 1 / 32
+from bandit_envs.dueling.inquiry import Inquiry
+from bandit_envs.dueling.known import KnownDuels
 
 
 class CondorcetBayes(Agent):
@@ -29,93 +22,18 @@ class CondorcetBayes(Agent):
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
-        known = self.known_in(env)
-        self.n, self.horizon = known.n_arms, known.horizon or 0
-        self.is_weak, self.wants_two = known.regret == "weak", known.regret == "top_two"
-        self.is_average = known.regret == "average"
-        self.belief, self.gains = WinnerBelief(self.n), np.zeros(self.n)
-        self.duels = self.leader = self.runner_up = 0
-        self.confidence = 0.0  # in the arm that it would settle for, which is what a test gives up
-        self.test, self.gain = 0, 0.0  # the most telling duel, and its gain for its price
-        self.run, self.won, self.lost = 0, 0.0, 0.0  # a duel's results that the belief still lacks
+        self.inquiry = Inquiry(self.known_in(env))
 
     def start(self) -> None:
-        self.belief.clear(self.stream)
-        self.duels, self.leader, self.runner_up = 0, 0, 1
-        self.won = self.lost = 0.0
-        self.plan()
+        self.inquiry.belief.clear()
+        self.inquiry.belief.break_ties(self.stream)
+        self.inquiry.start()
 
     def choose(self) -> int:
-        duels_left = max(self.horizon - self.duels, 0) if self.horizon else self.duels + 100
-        if self.is_weak or self.gain * duels_left > self.confidence:
-            return self.test
-        return self.leader * self.n + (self.runner_up if self.wants_two else self.leader)
+        inquiry = self.inquiry
+        if inquiry.is_weak or inquiry.gain * inquiry.duels_left() > inquiry.confidence:
+            return inquiry.witness * inquiry.n + inquiry.suspect
+        return inquiry.leader * inquiry.n + inquiry.holder
 
     def learn(self, action: int, outcome: float) -> None:
-        self.duels += 1
-        first, second = split(action, self.n)
-        if first == second:
-            return
-        if action != self.run and self.won + self.lost > 0:
-            self.end_run()
-        self.run, self.won, self.lost = action, self.won + outcome, self.lost + (1 - outcome)
-        if self.won + self.lost > GROWTH * self.belief.ratings.games[first, second]:
-            self.end_run()
-
-    @outlined
-    def end_run(self) -> None:
-        """Add the latest results of one pair to the belief, and plan again."""
-        first, second = split(self.run, self.n)
-        self.belief.add(first, second, self.won, self.lost)
-        self.won = self.lost = 0.0
-        self.plan()
-
-    @outlined
-    def plan(self) -> None:
-        """Find the leader, any runner-up, and the most telling duel."""
-        belief, placed = self.belief, NOBODY
-        self.leader = holder = belief.likeliest(self.leader, NOBODY)
-        if self.wants_two:
-            placed = self.leader
-            guess = self.runner_up if self.runner_up != placed else (placed + 1) % self.n
-            self.runner_up = holder = belief.likeliest(guess, placed)
-        self.confidence = belief.chances[holder]
-        suspect = self.most_telling_rival(holder, placed)
-        self.test, self.gain = holder * self.n + suspect, self.gains[suspect]
-        if self.is_weak:
-            return
-        worth = belief.chances[suspect] / self.price(holder, suspect)
-        for arm in range(self.n):  # another arm may rule the suspect out sooner
-            gain = worth * belief.pairs.rises[suspect, arm] ** 2
-            if gain > self.gain and arm != suspect and arm != holder and arm != placed:
-                self.test, self.gain = arm * self.n + suspect, gain
-
-    @vectorised
-    def most_telling_rival(self, holder: int, placed: int) -> int:
-        """A duel's gain is the variance of its predicted outcome over the possible winners."""
-        chances, gains = self.belief.chances, self.gains
-        rises, falls = self.belief.pairs.rises[holder], self.belief.pairs.falls[holder]
-        ours = chances[holder]
-        for arm in range(self.n):
-            theirs, rise, fall = chances[arm], rises[arm], falls[arm]
-            gain = ours * (1 - ours) * rise * rise + theirs * (1 - theirs) * fall * fall
-            gain += 2 * ours * theirs * rise * fall
-            gains[arm] = gain / self.price(holder, arm)
-        gains[holder] = -1.0
-        if placed != NOBODY:
-            gains[placed] = -1.0
-        return int(gains.argmax())
-
-    def price(self, holder: int, arm: int) -> float:
-        """The regret of testing an arm, for each unit that a duel would lose by overlooking it.
-
-        Under weak regret only the order of prices matters. The constants are fitted.
-        """
-        chances, ratings = self.belief.chances, self.belief.ratings
-        if self.is_weak:
-            return max(1 - chances[holder] - chances[arm], 1e-9)
-        if self.is_average:  # an arm that seems far behind is dear to test, and can be little ahead
-            deficit = max(ratings.chance(holder, arm) - 0.5, 0.0)
-            price = 0.5 + 4 * deficit * deficit / ratings.variance(holder, arm)
-            return min(price, 1.75)  # since the ratings may be wrong
-        return 0.9
+        self.inquiry.add(action, outcome)

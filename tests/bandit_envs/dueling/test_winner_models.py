@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
-from bandit_agents.dueling.winner_models import (
+from bandit_envs.core.problem import NOBODY
+from bandit_envs.dueling.winner_models import (
     MARGIN_WEIGHTS,
     MARGINS,
     PairModel,
     StrengthModel,
     WinnerBelief,
 )
-from bandit_envs.core.problem import NOBODY
 
 ARMS = 4
 PAIRS = list(itertools.combinations(range(ARMS), 2))
@@ -30,7 +30,7 @@ def runs(most):
 
 def told(cls, history, n=ARMS):
     model, wins = cls(n), np.zeros((n, n))
-    model.clear(np.random.default_rng(0))
+    model.clear()
     for (arm, rival), won, lost in history:
         model.add(arm, rival, won, lost)
         wins[arm, rival] += won

@@ -23,7 +23,7 @@ SCEPTICISM = 0.2
 
 _LOG_WIN, _LOG_LOSS = np.log1p(2 * MARGINS), np.log1p(-2 * MARGINS)
 _MEAN_MARGIN = float(MARGINS @ MARGIN_WEIGHTS)
-_JITTER = 1e-9  # arms start this unequal, at random, so that no tie is left to break
+_JITTER = 1e-9
 _LEAST_LOG_CHANCE = -300.0
 
 
@@ -34,10 +34,19 @@ class WinnerBelief(Kernel):
         self.chances = np.zeros(n)
         self.pairs, self.ratings = PairModel(n), StrengthModel(n)
 
-    def clear(self, stream: Stream) -> None:
+    def clear(self) -> None:
         """Forget all duels."""
-        self.pairs.clear(stream)
-        self.ratings.clear(stream)
+        self.pairs.clear()
+        self.ratings.clear()
+
+    def break_ties(self, stream: Stream) -> None:
+        """After `clear`: make the arms a little unequal, so that their numbers never decide."""
+        pairs = self.pairs
+        for arm in range(len(self.chances)):
+            pairs.debits[arm] = -_JITTER * stream.uniform()
+            pairs.claims[arm] = pairs.sceptical_claims[arm] = pairs.debits[arm]
+        for arm in range(len(self.chances)):
+            self.ratings.strengths[arm] = 1 + _JITTER * stream.uniform()
 
     def add(self, arm: int, rival: int, won: float, lost: float) -> None:
         """Count an arm's wins and losses against another."""
@@ -83,7 +92,7 @@ class PairModel(Kernel):
         # How far the row's predicted chance would rise if it were the winner, or fall if the column.
         self.rises, self.falls = np.zeros((n, n), np.float32), np.zeros((n, n), np.float32)
 
-    def clear(self, stream: Stream) -> None:
+    def clear(self) -> None:
         """Forget all duels."""
         self.evidence = 0.0
         self.wins.fill(0)
@@ -91,9 +100,10 @@ class PairModel(Kernel):
         self.supports.fill(0)
         self.rises.fill(_MEAN_MARGIN)
         self.falls.fill(_MEAN_MARGIN)
-        for arm in range(len(self.claims)):
-            self.credits[arm], self.debits[arm] = 0.0, -_JITTER * stream.uniform()
-            self.claims[arm] = self.sceptical_claims[arm] = self.debits[arm]
+        self.credits.fill(0)
+        self.debits.fill(0)
+        self.claims.fill(0)
+        self.sceptical_claims.fill(0)
 
     def add(self, arm: int, rival: int, won: float, lost: float) -> None:
         """Count an arm's wins and losses against another."""
@@ -172,14 +182,13 @@ class StrengthModel(Kernel):
         self.strengths, self.precisions, self.wins = np.zeros(n), np.zeros(n), np.zeros(n)
         self.chances, self.games = np.zeros(n), np.zeros((n, n))
 
-    def clear(self, stream: Stream) -> None:
+    def clear(self) -> None:
         """Forget all duels."""
         self.evidence = 0.0
+        self.strengths.fill(1)
         self.precisions.fill(1)
         self.wins.fill(0)
         self.games.fill(0)
-        for arm in range(len(self.strengths)):
-            self.strengths[arm] = 1 + _JITTER * stream.uniform()
 
     def add(self, arm: int, rival: int, won: float, lost: float) -> None:
         """Count an arm's wins and losses against another."""
