@@ -71,6 +71,12 @@ BUILT_IN_AGENTS = (
     ("thompson", "bandit.thompson:ThompsonSampling"),
     ("gittins", "bandit.gittins:Gittins"),
     ("optimal", "bandit.optimum:TwoArmOptimal"),
+    ("learned", "shipped.agents:LearnedBandit"),
+    ("learned", "shipped.agents:LearnedReservoir"),
+    ("learned", "shipped.agents:LearnedReservoirRegret"),
+    ("learned", "shipped.agents:LearnedDuels"),
+    ("learned", "shipped.agents:LearnedBestDueler"),
+    ("learned", "shipped.agents:LearnedSearch"),
     ("random", "uniform:RandomAgent"),
 )
 _BUILT_IN_PROFILES = {

@@ -21,11 +21,15 @@ def belief_view(known: Any) -> View:
 
 
 class Moments(Kernel):
-    """Roughly, the mean, standard deviation and lopsidedness of each arm's posterior."""
+    """Roughly, the mean and standard deviation of each arm's posterior.
+
+    An arm's widening is the share by which an outcome's variance is larger, one deviation higher up.
+    """
 
     def __init__(self, n_arms: int) -> None:
-        self.means, self.spreads, self.skews = np.zeros(n_arms), np.zeros(n_arms), np.zeros(n_arms)
-        self.pulls = np.zeros(n_arms)  # of the arm itself, with what the prior is worth
+        self.means, self.spreads = np.zeros(n_arms), np.zeros(n_arms)
+        self.widenings = np.zeros(n_arms)
+        self.pulls = np.zeros(n_arms)  # with what the prior is worth
 
     def clear(self, seen: Record) -> None:
         """Go back to the prior, once the record is clear."""
@@ -35,14 +39,23 @@ class Moments(Kernel):
     def update(self, seen: Record, arm: int) -> None:
         """Follow a pull."""
         family, (total, count) = seen.family, seen.belief(arm)
-        mean, spread, skew = 0.0, _UNBOUNDED, 0.0
+        mean, spread, widening = 0.0, _UNBOUNDED, 0.0
         if count > 0:
             mean = total / count
             variance = max(family.variance(mean), 1e-100)
             spread = math.sqrt(variance / (count + 1))
-            skew = squash(family.variance(mean + spread) - family.variance(mean - spread), variance)
-        self.means[arm], self.spreads[arm], self.skews[arm] = mean, spread, skew
+            widening = family.variance(mean + spread) / variance - 1
+        self.means[arm], self.spreads[arm], self.widenings[arm] = mean, spread, widening
         self.pulls[arm] = count / family.weight(arm)
+
+    def index(self, arm: int, pulls_left: int) -> float:
+        """A rough Gittins index: an arm is worth more the longer it could be kept, for its pulls.
+
+        As in Wilson's interval, the deviation is that of halfway up to the index.
+        """
+        deviations = 3 * log_ratio(pulls_left + self.pulls[arm], self.pulls[arm])
+        lean = deviations * self.widenings[arm] / 4
+        return self.means[arm] + deviations * self.spreads[arm] * (lean + math.sqrt(1 + lean**2))
 
 
 class IndexView(View):
@@ -50,11 +63,11 @@ class IndexView(View):
 
     def __init__(self, known: KnownBandit) -> None:
         per_arm = {"gap": SIGNED, "optimism": SIGNED, "leads": UNIT, "doubt": SIGNED}
-        per_arm |= {"reach": SIGNED, "skew": SIGNED, "log_pulls": LOG_COUNT, "untried": UNIT}
-        super().__init__(per_arm, _TIME | {"leader_reach": SIGNED, "leader_skew": SIGNED})
+        per_arm |= {"reach": SIGNED, "widening": SIGNED, "log_pulls": LOG_COUNT, "untried": UNIT}
+        super().__init__(per_arm, _TIME | {"leader_reach": SIGNED, "leader_widening": SIGNED})
         self.n, self.horizon = known.n_arms, known.horizon or 0
         self.seen, self.moments = Record(known.family, self.n), Moments(self.n)
-        self.bounds = np.zeros(self.n)
+        self.indices = np.zeros(self.n)
 
     def clear(self) -> None:
         self.seen.clear()
@@ -70,24 +83,22 @@ class IndexView(View):
         left = max(self.horizon - self.steps, 0) if self.horizon else self.steps + 100
         leader = int(means.argmax())
         for arm in range(self.n):
-            # An arm is worth more the longer it could be kept, for each pull that it has had.
-            reach = left / (left + 4 * moments.pulls[arm] + 1e-300)
-            self.bounds[arm] = means[arm] + 2 * spreads[arm] * reach
+            self.indices[arm] = moments.index(arm, left)
         for arm in range(np.uint32(self.n)):
             row, spread = np.uint32(arm * self.width), spreads[arm]
             observation[row] = squash(means[arm] - means[leader], 4 * spread)
-            observation[row + 1] = squash(self.bounds[arm] - self.bounds[leader], 2 * spread)
+            observation[row + 1] = squash(self.indices[arm] - self.indices[leader], spread)
             observation[row + 2] = means[arm] == means[leader]
             observation[row + 3] = log_ratio(spread**2, spreads[leader] ** 2)
             observation[row + 4] = log_ratio(left, moments.pulls[arm])
-            observation[row + 5] = moments.skews[arm]
+            observation[row + 5] = squash(moments.widenings[arm], 1.0)
             observation[row + 6] = log_count(int(self.seen.counts[arm]))
             observation[row + 7] = self.seen.counts[arm] == 0
         end = self.n * self.width
         observation[end] = left / self.horizon if self.horizon else 1.0
         observation[end + 1], observation[end + 2] = log_count(left), log_count(self.n)
         observation[end + 3] = observation[leader * self.width + 4]
-        observation[end + 4] = moments.skews[leader]
+        observation[end + 4] = squash(moments.widenings[leader], 1.0)
 
 
 class SearchView(View):
@@ -98,7 +109,7 @@ class SearchView(View):
 
     def __init__(self, known: KnownArms) -> None:
         per_arm = {"leads": UNIT, "evidence": UNIT, "excess": UNIT, "balance": SIGNED}
-        per_arm |= {"gap": SIGNED, "doubt": SIGNED, "skew": SIGNED, "log_pulls": LOG_COUNT}
+        per_arm |= {"gap": SIGNED, "doubt": SIGNED, "widening": SIGNED, "log_pulls": LOG_COUNT}
         if known.top > 1:
             per_arm["named"] = UNIT
         super().__init__(per_arm, _TIME | {"progress": UNIT, "log_steps": LOG_COUNT})
@@ -144,7 +155,7 @@ class SearchView(View):
             observation[row + 4] = squash(means[arm] - means[rival], 3 * math.sqrt(own + theirs))
             observation[row + 5], observation[row + 6] = (
                 log_ratio(own, theirs),
-                self.moments.skews[arm],
+                squash(self.moments.widenings[arm], 1.0),
             )
             observation[row + 7] = log_count(int(seen.counts[arm]))
             if self.top > 1:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from reproductions import best_arm, condorcet_bayes, duels, race, reservoir, strengths
+from reproductions import best_arm, condorcet_bayes, duels, learned, race, reservoir, strengths
 from reproductions.page import Page
 
 PARTS = {
@@ -28,6 +28,8 @@ OWN_RULES = {
     "race": race.tables,
     "condorcet-bayes": condorcet_bayes.against_published,
     "condorcet-bayes-growth": condorcet_bayes.growth,
+    "learned-duels": learned.duels,
+    "learned-others": learned.others,
 }
 
 

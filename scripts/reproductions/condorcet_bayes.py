@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from bandit_agents import compare
-from bandit_agents.catalog import agent_names
 from bandit_envs.dueling.instances import implied_preferences
 from bandit_envs.dueling.known import REGRETS
 from reproductions.page import Page, estimate
+from reproductions.rivals import best_of, costs, published, ratio
 
 OURS = "condorcet-bayes"
 #: At 1000 arms the samplers take a minute or more an episode.
@@ -50,33 +48,15 @@ def _cases() -> Iterator[tuple[str, str, int, int, dict[str, Any]]]:
     yield "A narrow winner", "CondorcetDuel", 20_000, 400, {"preferences": narrow_winner(12, 0.07)}
 
 
-def _costs(id: str, agents: list[str], runs: int, settings: dict[str, Any]) -> pd.DataFrame:
-    """A column for each agent, and a row for each episode."""
-    episodes = compare(id, agents, runs, **settings).episodes
-    return episodes.pivot(index="episode", columns="agent", values="cost")
-
-
-def _finalists(id: str, runs: int, settings: dict[str, Any]) -> list[str]:
-    """Every other agent plays a twentieth of the episodes, and the best four a quarter."""
-    rivals = [name for name in agent_names(id) if name != OURS]
-    if settings.get("n_arms") == 1000:
-        rivals = [name for name in rivals if name not in _TOO_SLOW]
-    for share, places in ((20, 4), (4, 2)):
-        means = _costs(id, rivals, max(runs // share, 2), settings).mean().nsmallest(places)
-        rivals = list(means.index[means <= 3 * means.min()])
-    return rivals
-
-
 def _row(id: str, runs: int, settings: dict[str, Any]) -> list[str]:
-    costs = _costs(id, [OURS, *_finalists(id, runs, settings)], runs, settings)
-    ours = costs.pop(OURS)
-    best = costs[costs.mean().idxmin()]
-    ratio = ours.mean() / best.mean()
+    left_out = _TOO_SLOW if settings.get("n_arms") == 1000 else ()
+    best = best_of(id, [name for name in published(id) if name not in left_out], runs, settings)
+    ours = costs(id, [OURS], runs, settings)[OURS]
     places = 1 if ours.mean() < 100 else 0
     return [
         f"{ours.mean():,.{places}f} ({ours.quantile(0.99):,.0f})",
         f"`{best.name}` {best.mean():,.{places}f} ({best.quantile(0.99):,.0f})",
-        estimate(ratio, (ours - ratio * best).sem() / best.mean(), 2),
+        ratio(ours, best),
     ]
 
 
@@ -108,7 +88,7 @@ def growth(page: Page) -> None:
             row = [title, regret]
             for horizon in horizons:
                 given = settings | {"regret": regret, "horizon": horizon}
-                costs = _costs("CondorcetDuel", [OURS], page.runs(200), given)[OURS]
-                row.append(estimate(costs.mean(), costs.sem(), 0))
+                regrets = costs("CondorcetDuel", [OURS], page.runs(200), given)[OURS]
+                row.append(estimate(regrets.mean(), regrets.sem(), 0))
             rows.append(row)
     page.table(["instance", "regret", *(f"{horizon:,}" for horizon in horizons)], rows)

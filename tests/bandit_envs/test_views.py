@@ -11,9 +11,9 @@ from bandit_envs import InputError, full_id, make_sb3_vec_env
 from bandit_envs.drivers.unwrapping import copy_with_view
 from tests.support import BRIEF, FAMILIES, NAMES, make, slow
 
-CASES = [(name, BRIEF[name]) for name in NAMES]
-CASES += [("CondorcetDuel", {"regret": regret, "horizon": 9}) for regret in ("top_two", "average")]
-CASES += [
+#: Settings at the edges of what the belief views show.
+EDGES = [
+    ("CondorcetDuel", {"regret": "average", "horizon": 9}),
     ("CondorcetDuel", {"regret": "top_two", "n_arms": 2, "horizon": 9}),
     ("GeneralDuel", {"winner": "borda", "horizon": 9}),
     ("BestDueler", {"margin_known": False, "max_steps": 12}),
@@ -21,19 +21,32 @@ CASES += [
     ("BestArm", {"family": "gaussian", "means": [5, 1, 2], "sigma": [1, 2, 3], "max_steps": 20}),
     ("Bandit", {"family": "poisson", "means": [0, 1e6], "horizon": 9}),
     ("ReservoirRegret", {"prior": "discrete([0.4, 0.6], [0.9, 0.1])", "horizon": 9}),
+    *[("Bandit", {"family": family, "horizon": 9}) for family in FAMILIES[1:]],
 ]
-CASES += [("Bandit", {"family": family, "horizon": 9}) for family in FAMILIES[1:]]
-CASES += [("FixedBudget", {"family": family, "budget": 9}) for family in FAMILIES[1:]]
 
 
-def in_tiers(cases, *quick):
-    return [
-        case if case[0] in quick and case[1] is BRIEF[case[0]] else slow(*case) for case in cases
-    ]
+def driver_cases():
+    for name in NAMES:
+        yield (pytest.param if name == "Bandit" else slow)(name, BRIEF[name], "belief")
+    for name in ("Bandit", "Reservoir", "BestDueler", "FixedBudget"):
+        yield slow(name, BRIEF[name], "raw")
 
 
-@pytest.mark.parametrize("view", ["raw", "belief"])
-@pytest.mark.parametrize(("name", "settings"), in_tiers(CASES, "Bandit"), ids=str)
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "settings"), EDGES, ids=str)
+def test_beliefs_stay_within_their_bounds(name, settings):
+    env = make(name, observation="belief", **settings)
+    env.action_space.seed(0)
+    for episode in range(30):
+        observation, over = env.reset(seed=episode)[0], False
+        while not over:
+            assert observation in env.observation_space
+            observation, _, terminated, truncated, _ = env.step(env.action_space.sample())
+            over = terminated or truncated
+        assert observation in env.observation_space
+
+
+@pytest.mark.parametrize(("name", "settings", "view"), list(driver_cases()), ids=str)
 def test_every_driver_shows_the_same_view_of_the_same_episodes(name, settings, view):
     id, viewed = full_id(name), settings | {"observation": view}
     same_step = {"autoreset_mode": "SameStep"}

@@ -19,6 +19,7 @@ class CondorcetBayes(Agent):
 
     needs = KnownDuels
     relies_on = ("regret", "horizon")
+    takes_ties = takes_late_outcomes = True
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)

@@ -6,7 +6,7 @@ import pytest
 from bandit_agents import make_agent
 from bandit_agents.catalog import agent_names
 from bandit_envs.core.kernels import Batch
-from tests.support import make
+from tests.support import make, slow
 
 SURE = [[0.5, 1, 0.1], [0, 0.5, 0.1], [0.9, 0.9, 0.5]]
 OTHER = [[0.5, 1, 0.8], [0, 0.5, 0.4], [0.2, 0.6, 0.5]]
@@ -32,16 +32,20 @@ TWINS = {
 }
 
 
+@pytest.mark.parametrize("view", ["summary", slow("belief")])
 @pytest.mark.parametrize("name", TWINS)
-def test_equal_histories_look_equal_on_different_instances(name):
+def test_equal_histories_look_equal_on_different_instances(name, view):
     *instances, settings = TWINS[name]
+    if view == "belief":
+        settings = {key: value for key, value in settings.items() if key != "pairwise"}
     seen = []
     for seed, instance in enumerate(instances):
-        env = make(name, render_mode="ansi", **instance, **settings)
+        env = make(name, render_mode="ansi", observation=view, **instance, **settings)
         observation, info = env.reset(seed=seed)
         steps = [env.step(1) for _ in range(20)]
         steps = [(step[0].tolist(), *step[1:]) for step in steps]
         seen.append((observation.tolist(), info, steps, env.render(), env.observation_space))
+        seen[-1] += (env.action_masks().tolist(),)
         assert env.state().best_arm == (2, 0)[seed]
     assert seen[0] == seen[1]
 

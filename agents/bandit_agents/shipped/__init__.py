@@ -1,0 +1,1 @@
+"""The agent `learned`: small trained networks that play any number of arms."""
