@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.core.features import LOG_COUNT, SIGNED, UNIT, Bounds, log_count, log_ratio
+from bandit_envs.core.features import LOG_COUNT, SIGNED, UNIT, Bounds, log_count, log_ratio, squash
 from bandit_envs.core.kernels import shared
 from bandit_envs.core.views import View
 from bandit_envs.reservoir.known import MAX_HORIZON, NEW_ARM, KnownReservoir, KnownReservoirRegret
@@ -79,7 +79,7 @@ class TargetView(PresentArmView):
     """
 
     def __init__(self, known: KnownReservoirRegret) -> None:
-        per_arm = ARM_FEATURES | {"failing": SIGNED, "odds": SIGNED, "reach": SIGNED}
+        per_arm = ARM_FEATURES | {"failing": SIGNED, "odds": SIGNED, "reach": SIGNED, "gap": SIGNED}
         overall = {"time_left": UNIT, "log_plays_left": LOG_COUNT, "target": SIGNED}
         super().__init__(per_arm, overall, by_streak=False)
         posterior, self.horizon = known.posterior, known.horizon
@@ -94,10 +94,12 @@ class TargetView(PresentArmView):
     def write(self, observation: np.ndarray) -> None:
         seen, left = self.seen, max(self.horizon - self.steps, 0)
         self.summary.write(seen, self.horizon - left, observation)
-        observation[6], observation[7] = observation[3], observation[4]  # the time follows the row
-        excess = max(self.best_mean - observation[2], 0.0)
+        observation[7], observation[8] = observation[3], observation[4]  # the time follows the row
+        mean, plays = float(observation[2]), seen.successes + seen.failures
+        excess, spread = max(self.best_mean - mean, 0.0), math.sqrt(mean * (1 - mean) / (plays + 3))
         target = self.targets[int(_PER_DOUBLING * math.log2(max(left, 1)))]
         observation[3] = log_ratio(excess, target)
         observation[4] = log_ratio(excess, self.first_excess)
-        observation[5] = log_ratio(left, seen.successes + seen.failures)
-        observation[8] = log_ratio(target, self.first_excess)
+        observation[5] = log_ratio(left, plays)
+        observation[6] = squash(target - excess, spread)
+        observation[9] = log_ratio(target, self.first_excess)
