@@ -14,25 +14,30 @@ if TYPE_CHECKING:
     from bandit_agents.evaluation.comparison import compare
     from bandit_agents.evaluation.store import load_results
     from bandit_agents.evaluation.sweeps import sweep
+    from bandit_agents.evaluation.trajectories import Trajectories, record
     from bandit_agents.learned.models import load_model
     from bandit_agents.learned.training import train
-    from bandit_agents.players.adapters import normalized, sampled
+    from bandit_agents.players.adapters import batched, normalized, sampled, viewing
     from bandit_agents.reports.results import Results
 
 __all__ = [
     "Agent",
     "Profile",
     "Results",
+    "Trajectories",
+    "batched",
     "compare",
     "load_model",
     "load_results",
     "make_agent",
     "normalized",
+    "record",
     "register_agent",
     "register_profile",
     "sampled",
     "sweep",
     "train",
+    "viewing",
 ]
 
 #: The module that each name comes from.
@@ -40,6 +45,7 @@ _HOMES = {
     "Agent": "agent",
     "Experiment": "live.experiment",
     "Results": "reports.results",
+    "Trajectories": "evaluation.trajectories",
     "batched": "players.adapters",
     "compare": "evaluation.comparison",
     "exact_plays": "reservoir.models",
@@ -55,6 +61,7 @@ _HOMES = {
     "solve_reservoir": "reservoir.optimum",
     "sweep": "evaluation.sweeps",
     "train": "learned.training",
+    "viewing": "players.adapters",
     "watch": "teaching.watching",
     **{place.partition(":")[2]: place.partition(":")[0] for _, place in BUILT_IN_AGENTS},
 }

@@ -9,12 +9,14 @@ import gymnasium as gym
 
 from bandit_agents.catalog import profile_of
 from bandit_agents.evaluation.description import describe_run, shown_settings, versions
-from bandit_agents.evaluation.loops import Job, curve_length
+from bandit_agents.evaluation.loops import curve_length
 from bandit_agents.evaluation.recorder import checkpoints
 from bandit_agents.evaluation.replay import Key, first_mismatch
-from bandit_agents.evaluation.scheduling import Runner, block_size, work_per_episode
+from bandit_agents.evaluation.scheduling import Runner, block_size, jobs_for, work_per_episode
 from bandit_agents.evaluation.store import Store
 from bandit_agents.players.adapters import labelled_players
+from bandit_agents.players.base import Player
+from bandit_agents.players.sight import sight_options
 from bandit_agents.reports.blocks import Block
 from bandit_agents.reports.results import Results
 from bandit_envs.core import checks
@@ -47,8 +49,8 @@ def compare(
     env : env or str
         One env, with any wrappers, or an id.
     agents : list or dict, optional
-        Names, "module:Class" paths, classes, factories, agents, models and model files; a dict
-        gives them labels. By default, the problem's line-up.
+        Names, "module:Class" paths, classes, factories, agents, models, model files, and the results
+        of `batched` and `viewing`; a dict gives them labels. By default, the problem's line-up.
     episodes : int, optional
         By default 10,000, or fewer where episodes are long.
     seed : int, default 0
@@ -93,9 +95,9 @@ class Comparison:
         self.env, self.players = env, list(by_label.values())
         self.run: dict[str, Any] = describe_run(env, episodes, seed) | {
             "agents": list(by_label),
-            "options": [player.options for player in self.players],
+            "options": [each.options | sight_options(each.env, env) for each in self.players],
         }
-        self.sizes = [block_size(problem_of(env), player, episodes) for player in self.players]
+        self.sizes = [block_size(player, episodes) for player in self.players]
         self.store, stored = None, None
         if out is not None:
             self.run["weights"] = [player.digest() for player in self.players]
@@ -104,9 +106,9 @@ class Comparison:
         if stored:
             self.sizes = stored["block_sizes"]
         self.jobs = {
-            (index, first): Job(env, player, seed, first, min(size, episodes - first))
+            (index, job.first): job
             for index, (player, size) in enumerate(zip(self.players, self.sizes, strict=True))
-            for first in range(0, episodes, size)
+            for job in jobs_for(player, seed, episodes, size)
         }
         self.blocks: dict[Key, Block] = {}
         if self.store and stored:
@@ -150,10 +152,18 @@ class Comparison:
             "shown_settings": shown_settings(env),
             "enough_episodes": min(default_episodes(problem), 1000),
             "facts": facts | profile.facts(problem),
-            "exact": [profile.exact_cost(env, player) for player in self.players],
+            "exact": [_exact_cost(player) for player in self.players],
             "checkpoints": checkpoints(curve_length(env)).tolist(),
             "versions": versions(),
         }
+
+
+def _exact_cost(player: Player) -> float | None:
+    problem = problem_of(player.env)
+    # Exact methods put states to a policy out of order, which only the summary can show.
+    if player.kernel is None and problem.view_name != "summary":
+        return None
+    return profile_of(problem).exact_cost(player.env, player)
 
 
 def prepared_env(env: Any, settings: dict[str, Any], shuffle: bool | None = None) -> gym.Env:

@@ -1,7 +1,7 @@
 """The three ways to play a block of episodes, which give the same numbers.
 
-Compiled agents run whole episodes without touching Python, models step a batch, and anything else
-is stepped by hand through the env's wrappers.
+Compiled agents run whole episodes without touching Python, models and networks choose for many
+episodes at once, and anything else is stepped by hand through the env's wrappers.
 """
 
 import threading
@@ -13,47 +13,62 @@ import gymnasium as gym
 import numpy as np
 
 from bandit_agents.agent import Agent, start_next_episode
-from bandit_agents.evaluation.recorder import Recorder, block_of
+from bandit_agents.evaluation.endless import patience, refuse_if_endless
+from bandit_agents.evaluation.lockstep import Lockstep, PlainLanes, WrappedLanes, fits_plain_lanes
+from bandit_agents.evaluation.recorder import HandRecorder, Recorder, block_of
 from bandit_agents.learned.models import one_torch_thread
 from bandit_agents.players.base import Player, begin_episode
-from bandit_agents.players.models import ModelPlayer, model_lanes, step_uniforms
+from bandit_agents.players.batches import BatchPlayer, Turn, step_uniforms
+from bandit_agents.players.sight import Wrapper
 from bandit_agents.reports.blocks import Block
-from bandit_envs.core.kernels import Batch, compiled, interruptible, nth
+from bandit_envs.core.kernels import Batch, compiled, interruptible
 from bandit_envs.core.problem import NO_LIMIT, Problem
 from bandit_envs.drivers.calls import bad_action
-from bandit_envs.drivers.lanes import WAIT, Lanes
 from bandit_envs.drivers.unwrapping import is_plain, problem_of, time_limit
 
 #: Told how many more episodes are done, in fractions too. It raises to stop the job.
 Tick = Callable[[float], None]
 
 _SLICE = 0.02  # seconds between a compiled loop's returns to Python, where Ctrl-C is noticed
-_PYTHON = threading.Lock()  # users' agents may share state, such as NumPy's global generator
+_PYTHON = threading.RLock()  # users' agents may share state, such as NumPy's global generator
 
 
 @dataclass(frozen=True)
 class Job:
-    """Episodes `first` to `first + count - 1` of a seed, for one player."""
+    """Episodes `first` to `first + count - 1` of a seed, for one seated player."""
 
-    env: gym.Env
     player: Player
     seed: int
     first: int
     count: int
+    #: Whether the player is refused if it turns out never to finish.
+    is_watched: bool = False
+    #: Adds to each copy of the env, which is then stepped through all its wrappers.
+    prepare: Wrapper | None = None
+    #: Told the block's episodes that are under way in a batch, and their actions, at each step.
+    on_actions: Callable[[np.ndarray, np.ndarray], None] | None = None
+    #: In place of the player's own batch size.
+    lanes: int | None = None
 
     def run(self, tick: Tick = lambda episodes: None) -> Block:
         """Play them, by the fastest way that bypasses no wrapper."""
         if self.is_compiled:
             return CompiledJob(self).run(tick)
         with _PYTHON, one_torch_thread():
-            if isinstance(self.player, ModelPlayer) and is_plain(self.env):
-                return _run_batched(self, self.player, tick)
+            if isinstance(self.player, BatchPlayer):
+                with self.player.playing():
+                    return _run_batched(self, self.player, tick)
             return _run_by_hand(self, tick)
+
+    @property
+    def env(self) -> gym.Env:
+        """The env as the player meets it."""
+        return self.player.env
 
     @property
     def is_compiled(self) -> bool:
         """Whether the compiled loop plays it."""
-        return self.player.kernel is not None and is_plain(self.env)
+        return self.player.kernel is not None and self.prepare is None and is_plain(self.env)
 
     @property
     def limit(self) -> int:
@@ -132,60 +147,49 @@ class CompiledJob:
         return block_of(self.recorder)
 
 
-def _record_lanes(
-    recorder: Recorder, first: Problem, limit: int, episodes: np.ndarray, restarting: np.ndarray
-) -> int:
-    """Record a step of every lane, and mark those that go on to another of the block's episodes."""
-    for lane in range(len(episodes)):
-        problem, restarting[lane] = nth(first, lane), False
-        if episodes[lane] < len(recorder.cost):
-            recorder.note(problem, lane)
-            if problem.over() or problem.steps >= limit:
-                recorder.finish(problem, lane, episodes[lane])
-                episodes[lane] += len(episodes)
-                problem.episode += len(episodes) - 1
-                restarting[lane] = episodes[lane] < len(recorder.cost)
-    return recorder.finished
-
-
-def _run_batched(job: Job, player: ModelPlayer, tick: Tick) -> Block:
-    problem = problem_of(job.env)
-    lanes = Lanes(problem, model_lanes(problem), WAIT, time_limit(job.env))
-    recorder, episodes = job.recorder(lanes.count), np.arange(lanes.count, dtype=np.int64)
-    lanes.batch.field("seed")[:] = job.seed
-    lanes.batch.field("episode")[:] = job.first + episodes - 1
-    observations = lanes.reset()
-    starts, state, done = np.ones(lanes.count, bool), None, 0
-    arguments = lanes.batch, job.limit, episodes, starts
-    record = recorder.bind(_record_lanes, *arguments)
+def _run_batched(job: Job, player: BatchPlayer, tick: Tick) -> Block:
+    width = job.lanes or player.lanes
+    recorder = job.recorder(width)
+    kind = PlainLanes if job.prepare is None and fits_plain_lanes(job.env) else WrappedLanes
+    lanes: Lockstep = kind(job, width, recorder)
+    state, done, turns, last_turn = None, 0, 0, patience(job)
     while done < job.count:
+        live = lanes.episodes < job.count
+        masks = lanes.masks() if player.takes_masks else None
         uniforms = None
         if player.sample:
-            uniforms = step_uniforms(job.seed, job.first + episodes, lanes.steps)
-        actions, state = player.actions(observations, state, starts, uniforms)
-        observations = lanes.step(actions)[0]
-        done, before = record(*arguments), done
-        lanes.restart(starts, observations)
+            uniforms = step_uniforms(job.seed, job.first + lanes.episodes, lanes.steps)
+        turn = Turn(lanes.observations, lanes.starts, live, masks, uniforms)
+        actions, state = player.actions(turn, state)
+        if job.on_actions:
+            job.on_actions(lanes.episodes[live], np.asarray(actions)[live])
+        done, before = lanes.step(actions), done
         tick(done - before)
+        turns += 1
+        if turns == last_turn and not done:
+            refuse_if_endless(job, tick)
     return block_of(recorder)
 
 
 def _run_by_hand(job: Job, tick: Tick) -> Block:
-    problem, recorder = problem_of(job.env), job.recorder()
+    recorder, has_curve = job.recorder(), problem_of(job.env).horizon > 0
     env, stepper = job.player.stepper(job.env)
+    env = job.prepare(env) if job.prepare else env
+    notes, last_step = HandRecorder(recorder, env, 0), patience(job)
     for index in range(job.count):
         observation, over = begin_episode(env, stepper, job.seed, job.first + index), False
-        state = env.unwrapped.batch  # type: ignore[attr-defined]
-        note, due = recorder.bind(Recorder.note, state, 0), time.monotonic() + _SLICE
-        address = state.address
+        notes.begin()
+        steps, due = 0, time.monotonic() + _SLICE
         while not over:
             observation, _, terminated, truncated, _ = env.step(stepper.act(observation))
-            over = terminated or truncated
-            if problem.horizon:
-                note(address, 0)
+            steps, over = steps + 1, terminated or truncated
+            if has_curve:
+                notes.note()
+            if steps == last_step and index == 0 and not terminated:
+                refuse_if_endless(job, tick)
             if time.monotonic() > due:
                 tick(0)
                 due = time.monotonic() + _SLICE
-        recorder.bind(Recorder.finish, state, 0, 0)(address, 0, index)
+        notes.finish(index)
         tick(1)
     return block_of(recorder)

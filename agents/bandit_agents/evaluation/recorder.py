@@ -1,5 +1,8 @@
 """Records a block of episodes, however they are played."""
 
+import functools
+from typing import Any
+
 import numpy as np
 
 from bandit_agents.reports.blocks import COUNT, CUBES, LEAST, MOST, SQUARES, TOTAL, Block
@@ -54,6 +57,26 @@ class Recorder(Kernel):
         problem.add_shares(self.shares)
         self.cursors[lane] = 0
         self.finished += 1
+
+
+class HandRecorder:
+    """One lane of a recorder, for an env that is stepped through its wrappers.
+
+    After `begin`, call `note()` at every step if there is a horizon, and `finish(episode)` at the end.
+    """
+
+    def __init__(self, recorder: Batch[Recorder], env: Any, lane: int) -> None:
+        self._recorder, self._env, self._lane = recorder, env.unwrapped, lane
+        self._state = None
+
+    def begin(self) -> None:
+        """Follow the episode that the env has just begun."""
+        state = self._env.batch
+        if state is self._state:
+            return
+        self._state, place = state, (state.address, self._lane)
+        self.note = functools.partial(self._recorder.bind(Recorder.note, state, 0), *place)
+        self.finish = functools.partial(self._recorder.bind(Recorder.finish, state, 0, 0), *place)
 
 
 def block_of(recorder: Batch[Recorder]) -> Block:

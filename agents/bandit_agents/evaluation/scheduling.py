@@ -7,18 +7,20 @@ import pickle
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cloudpickle
 
+from bandit_agents.evaluation.endless import needs_watching
 from bandit_agents.evaluation.loops import CompiledJob, Job, Tick
 from bandit_agents.players.base import Player
-from bandit_agents.players.models import ModelPlayer, model_lanes
+from bandit_agents.players.batches import BatchPlayer
 from bandit_agents.progress import progress_bar
 from bandit_agents.reports.blocks import Block
 from bandit_envs.core import checks
 from bandit_envs.core.kernels import runs_as_python
 from bandit_envs.core.problem import Problem
+from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.errors import InputError
 
 Key = TypeVar("Key", bound=Hashable)
@@ -29,14 +31,24 @@ def work_per_episode(problem: Problem) -> float:
     return problem.typical_steps * max(problem.features.n_rows / 5, 1)
 
 
-def block_size(problem: Problem, player: Player, episodes: int) -> int:
+def block_size(player: Player, episodes: int) -> int:
     """Depends on neither workers nor executors, so sums are always added in the same order."""
-    if isinstance(player, ModelPlayer):
-        return 16 * model_lanes(problem)
+    if isinstance(player, BatchPlayer):
+        return 16 * player.lanes
+    problem = problem_of(player.env)
     # The cheapest steps need larger blocks, or packing them would take a tenth of the time.
     is_cheap = player.kernel is not None and problem.features.n_rows == 1
     worthwhile = (1e7 if is_cheap else 2e6) / work_per_episode(problem)
     return math.ceil(max(min(worthwhile, episodes / 8), episodes / 1024))
+
+
+def jobs_for(player: Player, seed: int, episodes: int, size: int) -> list[Job]:
+    """A seated player's episodes, in blocks of this size."""
+    is_watched = needs_watching(player, episodes)
+    return [
+        Job(player, seed, first, min(size, episodes - first), is_watched)
+        for first in range(0, episodes, size)
+    ]
 
 
 class Runner:
@@ -115,22 +127,32 @@ def _run_elsewhere(
     advance: Tick,
     on_done: Callable[[Key, Block], None],
 ) -> None:
-    for job in {job.player: job for job in jobs.values()}.values():
-        _check_sendable(job)
+    # A process pool's own pickling would refuse a lambda, which many a wrapper and network is.
+    packed = {player: _packed(player) for player in {job.player for job in jobs.values()}}
+    tasks = {
+        key: functools.partial(
+            _run_packed, packed[job.player], job.seed, job.first, job.count, job.is_watched
+        )
+        for key, job in jobs.items()
+    }
 
     def count_and_keep(key: Key, block: Block) -> None:
         on_done(key, block)
         advance(jobs[key].count)
 
-    _gather(executor, {key: job.run for key, job in jobs.items()}, count_and_keep)
+    _gather(executor, tasks, count_and_keep)
 
 
-def _check_sendable(job: Job) -> None:
+def _run_packed(player: bytes, *block: Any) -> Block:
+    return Job(pickle.loads(player), *block).run()
+
+
+def _packed(player: Player) -> bytes:
     try:
-        cloudpickle.dumps(job)
+        return cloudpickle.dumps(player)
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(
-            f"The env and {job.player.name} cannot be sent to another process: {error}. Leave out "
+            f"The env and {player.name} cannot be sent to another process: {error}. Leave out "
             "the executor, or whatever holds a file open, such as a Monitor."
         ) from None
 

@@ -1,11 +1,13 @@
 """The one kind of player that comparisons and pictures deal with."""
 
-from typing import Any, Protocol
+import copy
+from typing import Any, Protocol, Self
 
 import gymnasium as gym
 import numpy as np
 
 from bandit_agents.agent import Agent
+from bandit_agents.players.sight import Sight
 from bandit_envs.core.random import derived_seed
 
 
@@ -28,13 +30,32 @@ class Player:
         Its label, unless the user gives one.
     options : dict
         What it was made with, for tables and stored runs.
+    sight : Sight
+        The view that it needs, and its own wrapper.
+    env : env
+        Once it is seated, the env as it meets it.
     """
+
+    env: gym.Env
 
     #: The agent, if the compiled loop can play it.
     kernel: Agent | None = None
+    #: Whether it has been seen to end an episode of its env.
+    does_finish = False
 
-    def __init__(self, name: str, options: dict[str, Any]) -> None:
-        self.name, self.options = name, options
+    def __init__(self, name: str, options: dict[str, Any], sight: Sight) -> None:
+        self.name, self.options, self.sight = name, options, sight
+
+    def seated(self, env: gym.Env, given: Sight) -> Self:
+        """A copy that is ready for this env, with whatever sight the user has given it."""
+        player = copy.copy(self)
+        player.sight, player.does_finish = given.over(self.sight), False
+        player.take_seat(env)
+        return player
+
+    def take_seat(self, env: gym.Env) -> None:
+        """Set `env`, from the env of all players."""
+        self.env = self.sight.env_from(env)
 
     def check(self, env: gym.Env, label: str) -> None:
         """Refuse an env that it cannot play honestly."""
@@ -51,5 +72,10 @@ class Player:
 def begin_episode(env: gym.Env, stepper: Stepper, seed: int, episode: int) -> np.ndarray:
     """Reset an env and a player to the episode that `compare` gives this number."""
     stepper.begin(seed, episode)
+    return reset_to_episode(env, seed, episode)
+
+
+def reset_to_episode(env: gym.Env, seed: int, episode: int) -> np.ndarray:
+    """The same for an env alone."""
     env.unwrapped.pin(seed, episode)  # type: ignore[attr-defined]
     return env.reset(seed=derived_seed(seed, episode, "wrappers"))[0]

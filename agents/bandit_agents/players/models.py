@@ -1,22 +1,27 @@
 """A stable-baselines3 model, or anything else with its `predict`, as a player."""
 
-import hashlib
+import contextlib
 import inspect
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from bandit_agents.players.base import Player, Stepper
+from bandit_agents.players.batches import BatchPlayer, Turn, as_array, drawn, mask_source
 from bandit_agents.players.normalization import Normalizer, saw_changed_observations
-from bandit_envs.core.problem import Problem
-from bandit_envs.core.random import AGENT, GOLDEN, derived_seed, scramble, unit
-from bandit_envs.drivers.unwrapping import copy_together, observation_changer, problem_of
-from bandit_envs.errors import InputError
+from bandit_agents.players.sight import Sight
+from bandit_envs.core.problem import Problem, problem_class
+from bandit_envs.core.views import VIEWS
+from bandit_envs.drivers.unwrapping import observation_changer, problem_of
+from bandit_envs.errors import InputError, listed
+from bandit_envs.registry import PROBLEMS, full_id
+
+#: The parts of an interface that the spaces show too, and that resizing changes.
+_SIZES = ("actions", "observation size")
 
 
-class ModelPlayer(Player):
-    """Chooses for a whole batch at once. It keeps only the policy, so it is cheap to send to a worker.
+class ModelPlayer(BatchPlayer):
+    """It keeps only the model's policy, so it is cheap to send to a worker.
 
     Parameters
     ----------
@@ -27,32 +32,52 @@ class ModelPlayer(Player):
     """
 
     def __init__(self, model: Any, sample: bool = False) -> None:
-        super().__init__(type(model).__name__, {})
-        self.policy = getattr(model, "policy", model)
         self.trained_on = getattr(model, "trained_on", {})
+        sight = Sight.declared_by(model)
+        if self.trained_on:
+            sight = Sight(self.trained_on["settings"].get("observation", "summary"))
+        super().__init__(type(model).__name__, {}, sight)
+        self.policy = getattr(model, "policy", model)
         self.normalizer = Normalizer.of_model(model)
         self.was_normalized = saw_changed_observations(model)
-        self.is_recurrent = hasattr(self.policy, "lstm_actor")
+        self.has_lstm = hasattr(self.policy, "lstm_actor")
+        self.is_recurrent = self.has_lstm or getattr(self.policy, "is_recurrent", False)
+        self.is_memoryless = hasattr(self.policy, "state_dict") and not self.is_recurrent
         self.takes_masks = "action_masks" in inspect.signature(self.policy.predict).parameters
-        self.sample = False
         if sample or getattr(self.policy, "always_sample", False):
             self.start_sampling()
 
     def start_sampling(self) -> None:
-        """Draw actions from now on."""
-        if not hasattr(self.policy, "get_distribution"):
+        if not (hasattr(self.policy, "get_distribution") or hasattr(self.policy, "step_logits")):
             raise InputError(f"{self.name} has no distribution of actions to sample from.")
         self.sample = True
 
+    def take_seat(self, env: gym.Env) -> None:
+        """In the view that it names; or else the env's own if that fits, or the one view that does."""
+        super().take_seat(env)
+        policy = self._fitted(self.env)
+        if policy is None and self.sight.observation is None:
+            fitting = self._fitting_views(env)
+            if len(fitting) > 1:
+                raise InputError(
+                    f"The model {self.name} fits the {listed(list(fitting))} observations alike. "
+                    f"Say which it was trained on, as in viewing(model, {min(fitting)!r})."
+                )
+            if fitting:
+                ((self.env, policy),) = fitting.values()
+        if policy is not None:  # otherwise `check` says what is wrong
+            self.policy = policy
+
     def check(self, env: gym.Env, label: str) -> None:
-        self._check_space(label, "observation", env.observation_space)
-        self._check_space(label, "action", env.action_space)
-        if self.trained_on.get("interface", problem_of(env).interface) != problem_of(env).interface:
+        super().check(env, label)
+        if misfit := self._misfit(self.policy, env):
+            raise InputError(f"The model {label} was trained with {misfit}{self._origin()}.")
+        if not self._is_for(problem_of(env)):
             raise InputError(f"The model {label} does not fit this env{self._origin()}.")
-        if self.takes_masks and not env.has_wrapper_attr("action_masks"):
+        if self.takes_masks and mask_source(env) is None:
             raise InputError(
-                f"The model {label} plays with action masks, which this env lacks. Wrap the env as "
-                "in training, with an ActionMasker or an action_masks method."
+                f"The model {label} plays with action masks, but a wrapper changes this env's "
+                "actions and gives no masks for them. Put an ActionMasker around it."
             )
         if self.was_normalized and not self.normalizer and not observation_changer(env):
             raise InputError(
@@ -61,61 +86,88 @@ class ModelPlayer(Player):
                 "or model.zip:normalize=statistics.pkl; if only rewards were normalised, give the file."
             )
 
-    def stepper(self, env: gym.Env) -> tuple[gym.Env, Stepper]:
-        (env,) = copy_together(env)
-        return env, _ModelStepper(self, env)
-
     def digest(self) -> str:
-        weights = self.policy.state_dict().values() if hasattr(self.policy, "state_dict") else ()
-        parts = [tensor.cpu().numpy().tobytes() for tensor in weights]
-        if self.normalizer:
-            parts += [self.normalizer.mean.tobytes(), self.normalizer.spread.tobytes()]
-        return hashlib.sha256(b"".join(parts)).hexdigest()[:20]
+        statistics = (self.normalizer.mean, self.normalizer.spread) if self.normalizer else ()
+        return self.weights_digest(*statistics)
 
     def chances(self, observations: np.ndarray) -> np.ndarray:
         """Each action's probability, for a model with no memory."""
+        every = np.ones(len(observations), bool)
+        turn = Turn(observations, every, every)
+        with self.playing():
+            if self.sample:
+                return self._distribution(turn, None)[0].astype(float)
+            return np.eye(self.policy.action_space.n)[self.actions(turn, None)[0]]
+
+    def actions(self, turn: Turn, state: Any) -> tuple[np.ndarray, Any]:
         if self.sample:
-            return self._distribution(observations, None, None, {})[0]
-        return np.eye(self.policy.action_space.n)[self.actions(observations, None, None, None)[0]]
+            chances, state = self._distribution(turn, state)
+            return drawn(chances, turn.uniforms), state
+        return self.policy.predict(
+            self._inputs(turn), state, turn.starts, deterministic=True, **_masking(turn)
+        )
 
-    def actions(
-        self, observations: np.ndarray, state: Any, starts: Any, uniforms: Any, masks: Any = None
-    ) -> tuple[np.ndarray, Any]:
-        """Greedy actions or, for a model that samples, those that `uniforms` pick; and its state."""
-        masking = {} if masks is None else {"action_masks": masks}
-        if self.sample:
-            chances, state = self._distribution(observations, state, starts, masking)
-            running = chances.cumsum(1)
-            return (running[:, :-1] <= uniforms[:, None] * running[:, -1:]).sum(1), state
-        observations = self.normalizer(observations) if self.normalizer else observations
-        return self.policy.predict(observations, state, starts, deterministic=True, **masking)
+    def _inputs(self, turn: Turn) -> np.ndarray:
+        return self.normalizer(turn.observations) if self.normalizer else turn.observations
 
-    def _distribution(
-        self, observations: np.ndarray, state: Any, starts: Any, masking: dict[str, Any]
-    ) -> tuple[np.ndarray, Any]:
-        import torch
+    def _distribution(self, turn: Turn, state: Any) -> tuple[np.ndarray, Any]:
+        tensor = self.policy.obs_to_tensor(self._inputs(turn))[0]
+        if hasattr(self.policy, "step_logits"):  # it sees for itself where episodes start
+            log_chances, state = self.policy.step_logits(tensor, state)
+            chances = np.exp(as_array(log_chances), dtype=float)
+            return chances if turn.masks is None else chances * turn.masks, state
+        if self.has_lstm:
+            layers, _, size = self.policy.lstm_hidden_state_shape
+            state = state or (tensor.new_zeros(layers, len(tensor), size),) * 2
+            starts = tensor.new_tensor(turn.starts)
+            distribution, state = self.policy.get_distribution(tensor, state, starts)
+        else:
+            distribution = self.policy.get_distribution(tensor, **_masking(turn))
+        return as_array(distribution.distribution.probs), state
 
-        self.policy.set_training_mode(False)
-        observations = self.normalizer(observations) if self.normalizer else observations
-        tensor = self.policy.obs_to_tensor(observations)[0]
-        with torch.no_grad():
-            if self.is_recurrent:
-                layers, _, size = self.policy.lstm_hidden_state_shape
-                state = state or (tensor.new_zeros(layers, len(tensor), size),) * 2
-                distribution, state = self.policy.get_distribution(
-                    tensor, state, tensor.new_tensor(starts)
-                )
-            else:
-                distribution = self.policy.get_distribution(tensor, **masking)
-        return distribution.distribution.probs.cpu().numpy().astype(float), state
+    def _fitting_views(self, env: gym.Env) -> dict[str, tuple[gym.Env, Any]]:
+        """For each view that the policy can read, the env and the policy."""
+        fitting = {}
+        for view in VIEWS:
+            with contextlib.suppress(InputError):  # not every env can show every view
+                own_env = Sight(view, self.sight.wrapper).env_from(env)
+                if (policy := self._fitted(own_env)) is not None:
+                    fitting[view] = own_env, policy
+        return fitting
 
-    def _check_space(self, label: str, kind: str, wanted: gym.Space) -> None:
-        own = getattr(self.policy, f"{kind}_space", None)
-        if own is not None and own != wanted:
-            raise InputError(
-                f"The model {label} was trained with another {kind} space "
-                f"({_size(own)}) than this env's ({_size(wanted)}){self._origin()}."
-            )
+    def _fitted(self, env: gym.Env) -> Any:
+        """The policy, at this env's size if it can change its own; None if it cannot read the env."""
+        policy = self.policy
+        reads_plainly = not (self.normalizer or observation_changer(env))
+        if hasattr(policy, "resized") and reads_plainly:
+            with contextlib.suppress(InputError):  # other features, which the spaces may also show
+                policy = policy.resized(problem_of(env))
+        return None if self._misfit(policy, env) else policy
+
+    def _misfit(self, policy: Any, env: gym.Env) -> str | None:
+        for kind in ("observation", "action"):
+            own, wanted = getattr(policy, f"{kind}_space", None), getattr(env, f"{kind}_space")
+            if own is None or own == wanted:
+                continue
+            # Libraries stack frames alike, but not their bounds.
+            if not (kind == "observation" and self.sight.wrapper and own.shape == wanted.shape):
+                return f"another {kind} space ({_size(own)}) than this env's ({_size(wanted)})"
+        return None
+
+    def _is_for(self, problem: Problem) -> bool:
+        """Whether `train` made it for this view, family and kind of problem, if it made it at all."""
+        if not self.trained_on:
+            return True
+        then, now = self.trained_on.get("interface", problem.interface), problem.interface
+        if any(then.get(name) != now.get(name) for name in {*then, *now} if name not in _SIZES):
+            return False
+        if self.trained_on["settings"].get("observation", "summary") != problem.view_name:
+            return False
+        for name, entry in PROBLEMS.items():
+            if full_id(name) == self.trained_on["id"]:
+                trained_for = problem_class(entry.problem)
+                return isinstance(problem, trained_for) or trained_for.offers() is problem.offers()
+        return True
 
     def _origin(self) -> str:
         if not self.trained_on:
@@ -125,42 +177,8 @@ class ModelPlayer(Player):
         )
 
 
-def model_lanes(problem: Problem) -> int:
-    """The batch size for models. It is fixed, and episode e always has the same place in it."""
-    return int(np.clip(2**16 // max(problem.n_actions, problem.features.size), 1, 256))
-
-
-def step_uniforms(seed: int, episodes: np.ndarray, steps: np.ndarray) -> Any:
-    """The number with which a sampling model chooses, at each episode's step."""
-    keys = scramble(
-        np.uint64(derived_seed(seed, AGENT, bits=64)) + episodes.astype(np.uint64) * GOLDEN
-    )
-    return unit(scramble(keys + steps.astype(np.uint64) * GOLDEN))
-
-
-class _ModelStepper:
-    """Fills a whole batch with one observation, so that the model rounds as it does there."""
-
-    def __init__(self, player: ModelPlayer, env: gym.Env) -> None:
-        self.player, self.env, self.lanes = player, env, model_lanes(problem_of(env))
-
-    def begin(self, seed: int, episode: int) -> None:
-        self.seed, self.episode, self.step, self.state = seed, episode, 0, None
-
-    def act(self, observation: np.ndarray) -> Any:
-        episodes, steps = np.full(self.lanes, self.episode), np.full(self.lanes, self.step)
-        masks = None
-        if self.player.takes_masks:
-            masks = self._filled(self.env.get_wrapper_attr("action_masks")())
-        uniforms = step_uniforms(self.seed, episodes, steps)
-        actions, self.state = self.player.actions(
-            self._filled(observation), self.state, steps == 0, uniforms, masks
-        )
-        self.step += 1
-        return actions[self.episode % self.lanes]
-
-    def _filled(self, row: Any) -> np.ndarray:
-        return np.repeat(np.asarray(row)[None], self.lanes, 0)
+def _masking(turn: Turn) -> dict[str, np.ndarray]:
+    return {} if turn.masks is None else {"action_masks": turn.masks}
 
 
 def _size(space: Any) -> str:

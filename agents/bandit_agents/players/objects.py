@@ -8,6 +8,7 @@ from bandit_agents.agent import Agent
 from bandit_agents.catalog import name_of
 from bandit_agents.options import options_of
 from bandit_agents.players.base import Player, Stepper
+from bandit_agents.players.sight import Sight
 from bandit_envs.core.random import derived_seed
 from bandit_envs.drivers.unwrapping import copy_together
 
@@ -16,7 +17,7 @@ class ObjectPlayer(Player):
     """Any object with `act(observation)` and, usually, `reset(seed=None)`."""
 
     def __init__(self, agent: Any) -> None:
-        super().__init__(name_of(type(agent)), options_of(agent))
+        super().__init__(name_of(type(agent)), options_of(agent), Sight.declared_by(agent))
         self.agent = agent
 
     def stepper(self, env: gym.Env) -> tuple[gym.Env, Stepper]:

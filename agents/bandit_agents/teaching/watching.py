@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
-
 from bandit_agents.catalog import profile_of
 from bandit_agents.evaluation.comparison import prepared_env
-from bandit_agents.evaluation.loops import Job
+from bandit_agents.evaluation.scheduling import jobs_for
 from bandit_agents.players.adapters import labelled_players
 from bandit_agents.players.base import Player, begin_episode
 from bandit_agents.progress import progress_bar
@@ -30,10 +28,11 @@ MAX_STEPS = 2 * 10**7
 class _Showing:
     """One player's episode, which can be stepped and looked at."""
 
-    def __init__(self, env: gym.Env, player: Player, seed: int) -> None:
-        self.length = int(Job(env, player, seed, 0, 1).run().steps[0])
+    def __init__(self, player: Player, seed: int) -> None:
+        (job,) = jobs_for(player, seed, episodes=1, size=1)
+        self.length = int(job.run().steps[0])
         checks.integer("The episode's length", self.length, 1, MAX_STEPS)
-        env = prepared_env(env, {}, shuffle=False)
+        env = prepared_env(player.env, {}, shuffle=False)
         problem = problem_of(env)
         problem.keep_history()
         profile_of(problem).mark_player(problem, player)
@@ -97,7 +96,7 @@ def watch(
         if Path(gif).suffix.lower() != ".gif":
             raise InputError(f"{gif} must end in .gif.")
         check_replaceable(Path(gif), force)
-    showings = {label: _Showing(env, player, seed) for label, player in players.items()}
+    showings = {label: _Showing(player, seed) for label, player in players.items()}
     length = max(showing.length for showing in showings.values())
     steps = sorted({math.ceil(length * frame / (frames - 1)) for frame in range(frames)})
     scenes = (
