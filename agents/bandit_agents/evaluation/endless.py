@@ -36,7 +36,11 @@ def needs_watching(player: Player, episodes: int) -> bool:
     env, problem = player.env, problem_of(player.env)
     settings = env.unwrapped.settings  # type: ignore[attr-defined]
     is_chosen = problem.horizon or time_limit(env) or settings.get("max_steps")
-    if player.kernel is not None or is_chosen or problem.max_steps <= _EARLY * problem.typical_steps:
+    if (
+        player.kernel is not None
+        or is_chosen
+        or problem.max_steps <= _EARLY * problem.typical_steps
+    ):
         return False
     lanes = player.lanes if isinstance(player, BatchPlayer) else 1
     return max(episodes, lanes) * problem.max_steps > _FEW_STEPS

@@ -131,7 +131,9 @@ class Taping(gym.Wrapper):
     def step(self, action: Any) -> Any:
         result = observation, reward, terminated, truncated, _ = self.env.step(action)
         self.results.append((copy.copy(action), float(reward), bool(terminated), bool(truncated)))
-        self.observations.append(self._shadowed(observation) if self.shadow else np.array(observation))
+        self.observations.append(
+            self._shadowed(observation) if self.shadow else np.array(observation)
+        )
         self.on_step(1)
         if terminated or truncated:
             shown = np.array(self.observations)

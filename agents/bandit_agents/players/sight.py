@@ -39,7 +39,7 @@ class Sight:
         return cls(name if isinstance(name, str) else None)
 
     def over(self, own: "Sight") -> "Sight":
-        """This, given to a player that has its `own`: the view replaces, and the wrapper adds."""
+        """As given to a player that has its `own`: the view replaces, and the wrapper adds."""
         inner, outer = self.wrapper, own.wrapper
         wrapper = (lambda env: outer(inner(env))) if inner and outer else inner or outer
         return Sight(self.observation or own.observation, wrapper)
