@@ -12,6 +12,8 @@ from tests.teaching import lesson_server
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: The rest train, animate or compile much of their own.
 QUICK_PAGES = [page for page in PAGES if page.stem in ("README", "comparing")]
+#: The page of other libraries has a test of its own, which installs them.
+PLAIN_PAGES = [page for page in PAGES if page.stem != "other-stacks"]
 
 
 def blocks(page, language):
@@ -20,7 +22,7 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    mostly_slow([page for page in PAGES if blocks(page, "python")], *QUICK_PAGES),
+    mostly_slow([page for page in PLAIN_PAGES if blocks(page, "python")], *QUICK_PAGES),
     ids=lambda page: page.stem,
 )
 def test_the_manuals_examples_run(page, tmp_path, cli, monkeypatch):

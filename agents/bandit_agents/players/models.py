@@ -55,23 +55,21 @@ class ModelPlayer(BatchPlayer):
     def take_seat(self, env: gym.Env) -> None:
         """In the view that it names; or else the env's own if that fits, or the one view that does."""
         super().take_seat(env)
-        policy = self._fitted(self.env)
-        if policy is None and self.sight.observation is None:
+        if self.sight.observation is None and self._misfit(self.env):
             fitting = self._fitting_views(env)
             if len(fitting) > 1:
                 raise InputError(
                     f"The model {self.name} fits the {listed(list(fitting))} observations alike. "
                     f"Say which it was trained on, as in viewing(model, {min(fitting)!r})."
                 )
-            if fitting:
-                ((self.env, policy),) = fitting.values()
-        if policy is not None:  # otherwise `check` says what is wrong
-            self.policy = policy
+            self.env = next(iter(fitting.values()), self.env)
+        with contextlib.suppress(InputError):  # `check` says what is wrong, under the model's label
+            self.policy = self._resized(self.env)
 
     def check(self, env: gym.Env, label: str) -> None:
         super().check(env, label)
-        if misfit := self._misfit(self.policy, env):
-            raise InputError(f"The model {label} was trained with {misfit}{self._origin()}.")
+        if misfit := self._misfit(env):
+            raise InputError(f"The model {label} {misfit}")
         if not self._is_for(problem_of(env)):
             raise InputError(f"The model {label} does not fit this env{self._origin()}.")
         if self.takes_masks and mask_source(env) is None:
@@ -114,8 +112,7 @@ class ModelPlayer(BatchPlayer):
         tensor = self.policy.obs_to_tensor(self._inputs(turn))[0]
         if hasattr(self.policy, "step_logits"):  # it sees for itself where episodes start
             log_chances, state = self.policy.step_logits(tensor, state)
-            chances = np.exp(as_array(log_chances), dtype=float)
-            return chances if turn.masks is None else chances * turn.masks, state
+            return as_array(log_chances.exp()), state
         if self.has_lstm:
             layers, _, size = self.policy.lstm_hidden_state_shape
             state = state or (tensor.new_zeros(layers, len(tensor), size),) * 2
@@ -125,33 +122,40 @@ class ModelPlayer(BatchPlayer):
             distribution = self.policy.get_distribution(tensor, **_masking(turn))
         return as_array(distribution.distribution.probs), state
 
-    def _fitting_views(self, env: gym.Env) -> dict[str, tuple[gym.Env, Any]]:
-        """For each view that the policy can read, the env and the policy."""
+    def _fitting_views(self, env: gym.Env) -> dict[str, gym.Env]:
+        """The env in each view that the policy can read."""
         fitting = {}
         for view in VIEWS:
             with contextlib.suppress(InputError):  # not every env can show every view
                 own_env = Sight(view, self.sight.wrapper).env_from(env)
-                if (policy := self._fitted(own_env)) is not None:
-                    fitting[view] = own_env, policy
+                if self._misfit(own_env) is None:
+                    fitting[view] = own_env
         return fitting
 
-    def _fitted(self, env: gym.Env) -> Any:
-        """The policy, at this env's size if it can change its own; None if it cannot read the env."""
-        policy = self.policy
+    def _resized(self, env: gym.Env) -> Any:
+        """The policy at this env's size, if it can change its own."""
         reads_plainly = not (self.normalizer or observation_changer(env))
-        if hasattr(policy, "resized") and reads_plainly:
-            with contextlib.suppress(InputError):  # other features, which the spaces may also show
-                policy = policy.resized(problem_of(env))
-        return None if self._misfit(policy, env) else policy
+        has_own_actions = env.action_space == env.unwrapped.action_space
+        if hasattr(self.policy, "resized") and reads_plainly and has_own_actions:
+            return self.policy.resized(problem_of(env))
+        return self.policy
 
-    def _misfit(self, policy: Any, env: gym.Env) -> str | None:
+    def _misfit(self, env: gym.Env) -> str | None:
+        """Why the policy cannot read this env or act in it, if it cannot."""
+        try:
+            policy = self._resized(env)
+        except InputError as error:
+            return f"does not fit this env{self._origin()}. {error}"
         for kind in ("observation", "action"):
             own, wanted = getattr(policy, f"{kind}_space", None), getattr(env, f"{kind}_space")
             if own is None or own == wanted:
                 continue
             # Libraries stack frames alike, but not their bounds.
             if not (kind == "observation" and self.sight.wrapper and own.shape == wanted.shape):
-                return f"another {kind} space ({_size(own)}) than this env's ({_size(wanted)})"
+                return (
+                    f"was trained with another {kind} space ({_size(own)}) than this env's "
+                    f"({_size(wanted)}){self._origin()}."
+                )
         return None
 
     def _is_for(self, problem: Problem) -> bool:

@@ -40,7 +40,7 @@ def test_a_maskable_model_plays_with_its_masks_or_not_at_all(allowed):
     summary = compare(masked, [model, sampled(model)], 3).summary
     assert summary.mean_cost.tolist() == [10 if allowed else 0] * 2
     with pytest.raises(InputError, match="plays with action masks"):
-        compare(plain, [model], 3)
+        compare(gym.wrappers.TransformAction(masked, int, plain.action_space), [model], 3)
 
 
 @pytest.mark.parametrize("algorithm", [A2C, DQN])
