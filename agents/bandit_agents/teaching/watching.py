@@ -1,5 +1,6 @@
 """One episode, played by several agents side by side, as text frames or a GIF."""
 
+import copy
 import math
 import sys
 from collections.abc import Iterator
@@ -32,12 +33,12 @@ class _Showing:
         (job,) = jobs_for(player, seed, episodes=1, size=1)
         self.length = int(job.run().steps[0])
         checks.integer("The episode's length", self.length, 1, MAX_STEPS)
-        env = prepared_env(player.env, {}, shuffle=False)
-        problem = problem_of(env)
+        problem = copy.copy(problem_of(player.env))
         problem.keep_history()
         profile_of(problem).mark_player(problem, player)
         self.env: Any
-        self.env, self.stepper = player.stepper(env)
+        self.env, self.stepper = player.stepper(player.env)
+        self.env.unwrapped.problem = problem
         self.observation, self.steps = begin_episode(self.env, self.stepper, seed, 0), 0
 
     def state_at(self, step: int) -> Any:
