@@ -5,12 +5,14 @@ env. Make their `policy_kwargs` with `policy_options(env, ...)`.
 """
 
 import itertools
-from typing import Any
+from typing import Any, Self
 
 import torch
+from gymnasium.spaces import Discrete
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
+from bandit_agents.learned.layouts import Layout, check_same_kind, layout_of, n_moves
 from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.errors import InputError, unknown
 
@@ -20,6 +22,7 @@ _PASSED_ON = {
     *("use_sde", "optimizer_class", "optimizer_kwargs"),
 }
 _GAIN = 4.0  # features span a fraction of [0, 1]; networks learn faster from order 1
+_NEVER = -1e4  # a logit whose chance is exactly 0, and whose share of the entropy is still a number
 
 
 def policy_options(env: Any, **options: Any) -> dict[str, Any]:
@@ -36,17 +39,7 @@ def policy_options(env: Any, **options: Any) -> dict[str, Any]:
     -------
     dict
     """
-    problem = problem_of(env)
-    features = problem.features
-    layout = {
-        "n_arms": features.n_rows,
-        "row_width": len(features.per_arm),
-        # These name arms by number, which a policy that treats all arms alike must not see.
-        "row_features": [name for name in features.per_arm if "_over_" not in name],
-        "n_overall": len(features.overall) - 2,
-        "duels": problem.known.arms_per_move == 2,
-    }
-    return {"layout": layout, **options}
+    return {"layout": layout_of(problem_of(env)), **options}
 
 
 class _RowPolicy(ActorCriticPolicy):
@@ -54,7 +47,7 @@ class _RowPolicy(ActorCriticPolicy):
 
     Its networks have two hidden layers of `width` units, 32 by default, unless `net_arch` says
     otherwise. With `always_sample`, `deterministic=True` leaves its randomness on, as for the
-    sampling agents.
+    sampling agents. It never plays what the env that it was made for masks.
     """
 
     #: How many times wider than the actor the critic is by default.
@@ -63,7 +56,7 @@ class _RowPolicy(ActorCriticPolicy):
     def __init__(
         self,
         *args: Any,
-        layout: dict[str, Any],
+        layout: Layout,
         width: int | None = None,
         net_arch: list[int] | dict[str, list[int]] | None = None,
         activation_fn: type[nn.Module] = nn.ReLU,
@@ -114,11 +107,27 @@ class _RowPolicy(ActorCriticPolicy):
         )
 
     def _evaluate(self, observations: Any) -> tuple[Tensor, Tensor]:
+        rows, overall = self._split(observations)
+        logits, values = self.heads(rows, overall)
+        return self._masked(logits, rows).log_softmax(1), values
+
+    def _split(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         end = self.n_arms * self.layout["row_width"]
         rows = observations[:, :end].reshape(len(observations), self.n_arms, -1)
         overall = observations[:, end : end + self.layout["n_overall"]]
-        logits, values = self.heads(rows[..., : self.n_features].float(), overall.float())
-        return logits.log_softmax(1), values
+        return rows[..., : self.n_features].float(), overall.float()
+
+    def _masked(self, logits: Tensor, rows: Tensor) -> Tensor:
+        """The env's masks, worked out from the observation, so that `predict` needs no others."""
+        masks, n = self.layout.get("masks", {}), self.n_arms
+        if masks.get("self_duels"):
+            nobody = torch.arange(min(n * n + n, self.n_actions), self.n_actions)
+            useless = torch.cat([torch.arange(n) * (n + 1), nobody])
+            return logits.index_fill(1, useless.to(logits.device), _NEVER)
+        if masks.get("repeated_answers"):
+            is_named = rows[..., self.layout["row_features"].index("named")] > 0
+            return torch.cat([logits[:, :-n], logits[:, -n:].masked_fill(is_named, _NEVER)], 1)
+        return logits
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
         log_chances, values = self._evaluate(obs)
@@ -206,7 +215,51 @@ class SortedArmsPolicy(_RowPolicy):
         return super()._get_constructor_parameters() | {"sort_by": self.sort_by}
 
 
-class SharedArmsPolicy(_RowPolicy):
+class _ScoringPolicy(_RowPolicy):
+    """Its actor gives every arm five scores, with the same weights, which so fit any size."""
+
+    def resized(self, problem: Any) -> Self:
+        """A policy with a copy of these weights, for another number of arms or another horizon.
+
+        Parameters
+        ----------
+        problem : Problem, env or str
+
+        Raises
+        ------
+        InputError
+            If the problem has other features, or other kinds of action.
+        """
+        problem = problem_of(problem)
+        check_same_kind(self.layout, self.n_actions, problem)
+        sizes = {name: layout_of(problem)[name] for name in ("n_arms", "row_width")}
+        arguments = self._get_constructor_parameters() | {
+            "observation_space": problem.features.space(),
+            "action_space": Discrete(problem.n_actions),
+            "layout": self.layout | sizes,
+        }
+        with torch.random.fork_rng(devices=[]):  # its first weights are drawn only to be replaced
+            twin = type(self)(**arguments)
+        twin.load_state_dict(self.state_dict())
+        return twin.to(self.device).train(self.training)
+
+    def _logits(self, scores: Tensor) -> Tensor:
+        first, other, alone, answer, ready = scores.unbind(2)
+        moves = first
+        if self.layout["duels"]:
+            pairs = first[:, :, None] + other[:, None, :]
+            moves = (pairs + torch.diag_embed(alone - other)).flatten(1)
+        if n_moves(self.layout) >= self.n_actions:
+            return moves
+        # Whether to answer is decided apart from what to play. Its logit starts low, so that
+        # early episodes last, and saturates slowly, so that answering is never forgotten.
+        choice = (4 * answer).log_softmax(1)
+        stop = 2 * torch.asinh((choice.exp() * ready).sum(1, keepdim=True)) - 3
+        nobody = torch.full_like(stop, _NEVER)
+        return torch.cat([moves.log_softmax(1), stop + choice, nobody], 1)[:, : self.n_actions]
+
+
+class SharedArmsPolicy(_ScoringPolicy):
     """One small network scores every arm, from its features and how they stand among the others'.
 
     Renumbering the arms renumbers the actions and changes nothing else. A duel's logit is one arm's
@@ -239,18 +292,5 @@ class SharedArmsPolicy(_RowPolicy):
         summary = _GAIN * torch.cat([top, second, arms.mean(0), overall.T])
         standing = [nn.functional.softsign(40 * (arms - level)) * 2 for level in (top, second)]
         inputs = torch.cat([_GAIN * arms, *standing, summary.expand(n, -1, -1)], 1)
-        first, other, alone, answer, ready = self.actor(
-            inputs.permute(2, 0, 1).contiguous()
-        ).unbind(2)
-        moves = first
-        if self.layout["duels"]:
-            pairs = first[:, :, None] + other[:, None, :]
-            moves = (pairs + torch.diag_embed(alone - other)).flatten(1)
-        if moves.shape[1] < self.n_actions:
-            # Whether to answer is decided apart from what to play. Its logit starts low, so that
-            # early episodes last, and saturates slowly, so that answering is never forgotten.
-            choice = (4 * answer).log_softmax(1)
-            stop = 2 * torch.asinh((choice.exp() * ready).sum(1, keepdim=True)) - 3
-            nobody = torch.full_like(stop, -1e4)
-            moves = torch.cat([moves.log_softmax(1), stop + choice, nobody], 1)[:, : self.n_actions]
-        return moves, self.critic(summary.T)
+        scores = self.actor(inputs.permute(2, 0, 1).contiguous())
+        return self._logits(scores), self.critic(summary.T)

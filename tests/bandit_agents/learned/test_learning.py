@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from bandit_agents import compare, exact_plays, load_model, plot_learning, sampled, train
 from bandit_agents.learned.policies import SharedArmsPolicy, SortedArmsPolicy, policy_options
 from bandit_envs import InputError, make_sb3_vec_env
+from tests.bandit_agents.learned.support import jolted
 from tests.support import (
     BRIEF,
     NAMES,
@@ -38,15 +39,6 @@ class ByHand:
             self.normalise(observation), self.state, deterministic=True
         )
         return action
-
-
-def jolted(model):
-    """Random weights, large enough that actions depend on observations and never tie."""
-    generator = torch.Generator().manual_seed(0)
-    with torch.no_grad():
-        for weights in model.policy.parameters():
-            weights.normal_(0, 0.4, generator=generator)
-    return model
 
 
 @pytest.fixture(scope="module")

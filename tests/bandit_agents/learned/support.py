@@ -1,0 +1,10 @@
+import torch
+
+
+def jolted(model):
+    """Random weights, large enough that actions depend on observations and never tie."""
+    generator = torch.Generator().manual_seed(0)
+    with torch.no_grad():
+        for weights in model.policy.parameters():
+            weights.normal_(0, 0.4, generator=generator)
+    return model
