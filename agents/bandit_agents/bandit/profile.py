@@ -74,6 +74,7 @@ class BanditProfile(PullProfile):
             gamma=1 - 1 / lookahead,
             gae_lambda=0.6,
             policy_options={"always_sample": True},
+            teacher="gittins" if isinstance(problem.known.family, Bernoulli) else "thompson",
         )
 
 

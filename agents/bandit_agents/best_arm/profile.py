@@ -124,7 +124,6 @@ class BestArmProfile(ArmProfile):
         return [*racing, *super().line_up(problem)]
 
     def preset(self, problem: Any) -> "Preset":
-        from bandit_agents.learned.policies import SortedArmsPolicy
         from bandit_agents.learned.presets import Preset
 
         return Preset(
@@ -133,8 +132,8 @@ class BestArmProfile(ArmProfile):
             gamma=0.97,
             gae_lambda=0.8,
             potential=("progress", problem.typical_steps),
-            policy=SortedArmsPolicy,
-            policy_options={"sort_by": "lead", "width": 64, "always_sample": True},
+            policy_options={"always_sample": True},
+            teacher="eb-tci",
         )
 
 
@@ -152,6 +151,7 @@ class BayesianProfile(ArmProfile):
             potential=("p_best", problem.typical_steps),
             policy_options={"always_sample": True},
             ppo={"n_epochs": 4},
+            teacher="eb-tci",
         )
 
     def facts(self, problem: Any) -> dict[str, Any]:

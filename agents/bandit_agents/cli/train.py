@@ -11,6 +11,7 @@ from bandit_agents.cli import arguments as arg
 from bandit_agents.cli.output import print_report
 from bandit_agents.options import parse_assignments
 from bandit_agents.reports.text import Lines, number
+from bandit_envs.core import checks
 from bandit_envs.registry import full_id, short_name
 from bandit_envs.rendering.text import printable
 
@@ -27,6 +28,14 @@ def train(
     override: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="An option of the algorithm.")
     ] = None,
+    clone: Annotated[
+        str | None,
+        Option(metavar="AGENT", help="The rule to imitate first; by default, the preset's."),
+    ] = None,
+    no_clone: Annotated[bool, Option("--no-clone", help="Learn from rewards alone.")] = False,
+    start: Annotated[
+        Path | None, Option(metavar="FILE", help="A trained model to go on from.")
+    ] = None,
     tensorboard: Annotated[
         Path | None, Option(metavar="DIR", help="Log to TensorBoard here.")
     ] = None,
@@ -34,10 +43,15 @@ def train(
     force: arg.Force = False,
     json: arg.Json = False,
 ) -> None:
-    """Train a learner from the problem's preset, and save it. Ctrl-C saves the model so far."""
+    """Train a learner from the problem's preset, and save it.
+
+    Most presets clone a rule before PPO. Ctrl-C saves the model so far.
+    """
     from bandit_agents.evaluation.learning import plot_learning
     from bandit_agents.learned import training
 
+    if no_clone:
+        checks.absent("with --no-clone", **{"--clone": clone})
     env = problem.make_env()
     path = out or Path()
     if path.is_dir():
@@ -49,6 +63,8 @@ def train(
     options: dict[str, Any] = {
         "overrides": parse_assignments(override or []),
         "tensorboard_log": tensorboard,
+        "clone": False if no_clone else clone,
+        "start": start,
     }
     try:
         with writing.whole_file(
@@ -76,6 +92,8 @@ def train(
 def _as_text(report: dict[str, Any]) -> Lines:
     problem, model = short_name(report["id"]), printable(report["model"])
     yield f"Saved {model} after {report['steps']:,} steps."
+    if report["cloned"]:
+        yield f"It began as a clone of {printable(report['cloned'])}."
     last = {name: column[-1] for name, column in report["learning_curve"].items()}
     mean, episodes = number(last["mean_cost"]), last["episodes"]
     if last["truncated"]:

@@ -42,14 +42,21 @@ class DuelProfile(Profile):
         from bandit_agents.learned.presets import Preset
 
         typical, options = problem.typical_steps, {"always_sample": True}
-        if problem.delay_reward:
-            steps, scale, gamma, gae_lambda = 10_000_000, 5 / typical, 1.0, 0.98
-        elif problem.known.regret == "weak":
+        if problem.known.regret == "weak":
             steps, scale, gamma, gae_lambda = 8_000_000, 0.1, 0.97, 0.6
         else:
             steps, scale, gamma, gae_lambda = 10_000_000, 6 / typical, 1.0, 0.9
         scale /= _BLIND_REGRETS.get(problem.known.regret, 1.0)
-        return Preset(steps, scale, gamma, gae_lambda, policy_options=options)
+        return Preset(
+            steps,
+            scale,
+            gamma,
+            gae_lambda,
+            policy_options=options,
+            teacher="condorcet-bayes",
+            steps_after_cloning=0.1,
+            pays_at_once=True,
+        )
 
     def instructions(self, problem: Any) -> str:
         return f"Type two arms to duel, as in: 0 {problem.known.n_arms - 1}."

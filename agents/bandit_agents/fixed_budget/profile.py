@@ -31,6 +31,7 @@ class FixedBudgetProfile(PullProfile):
             gae_lambda=0.93,
             potential=("progress", 0.4 * unit),
             policy_options={"always_sample": True},
+            teacher="eb-tci",
         )
 
     def instructions(self, problem: Any) -> str:

@@ -24,8 +24,7 @@ def layout_of(problem: Problem) -> Layout:
         "overall_features": list(features.overall[:-2]),
         "duels": problem.known.arms_per_move == 2,
         "masks": {
-            "self_duels": problem.known.needs_distinct_arms
-            or (problem.known.arms_per_move == 2 and problem.has_answer),
+            "self_duels": getattr(problem, "masks_self_duels", False),
             "repeated_answers": "named" in features.per_arm,
         },
     }

@@ -25,6 +25,11 @@ class Episodes(NamedTuple):
     terminated: np.ndarray
 
 
+def has_memory(policy: Any) -> bool:
+    """Whether a policy's `predict` carries a state from step to step."""
+    return getattr(policy, "is_recurrent", False) or hasattr(policy, "lstm_actor")
+
+
 def play_episodes(policy: Any, env: gym.Env, count: int, limit: int, seed: int) -> Episodes:
     """Play `count` episodes of at most `limit` steps, choosing actions as `compare` does."""
     batch: Any = (_PlainBatch if is_plain(env) else _WrappedBatch)(env, count, limit)
@@ -35,7 +40,7 @@ def play_episodes(policy: Any, env: gym.Env, count: int, limit: int, seed: int) 
         torch.default_generator.manual_seed(seed)
         while live.any():
             # A recurrent policy's state has a place for every episode, so none can be left out.
-            asked = slice(None) if hasattr(policy, "lstm_actor") else live
+            asked = slice(None) if has_memory(policy) else live
             masks = {"action_masks": batch.masks()[asked]} if takes_masks else {}
             actions[asked], state = policy.predict(
                 observations[asked], state, deterministic=True, **masks
@@ -55,6 +60,9 @@ class _PlainBatch:
         """The observations, and which episodes go on."""
         observations, _, terminated, truncated, _, _ = self.lanes.step(actions)
         return observations, ~(terminated | truncated)
+
+    def masks(self) -> np.ndarray:
+        return self.lanes.action_masks()
 
     def episodes(self) -> Episodes:
         field = self.lanes.batch.field

@@ -12,9 +12,10 @@ from typing import Any
 
 from bandit_envs.errors import InputError, require_extra
 
-#: Format 1 differs only in its learning curve, which averaged the training episodes that had ended.
+#: Format 1 differs from 2 only in its learning curve, which averaged the training episodes that had ended.
 #: The policies of that time are gone, so such a curve is kept as it is, and plots say what it is.
-FORMAT = 2
+#: In format 3 the presets' policies mask actions, and `trained_on` has `cloned` and `start`.
+FORMAT = 3
 
 # A file does not name its algorithm. Each is known by a base of its policy's class, or else by
 # an attribute that none of those below it has.

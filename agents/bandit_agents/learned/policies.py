@@ -42,7 +42,7 @@ def policy_options(env: Any, **options: Any) -> dict[str, Any]:
     return {"layout": layout_of(problem_of(env)), **options}
 
 
-class _RowPolicy(ActorCriticPolicy):
+class RowPolicy(ActorCriticPolicy):
     """A policy given by `build` and `heads`.
 
     Its networks have two hidden layers of `width` units, 32 by default, unless `net_arch` says
@@ -130,7 +130,11 @@ class _RowPolicy(ActorCriticPolicy):
         return logits
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        log_chances, values = self._evaluate(obs)
+        return self._act(*self._evaluate(obs), deterministic)
+
+    def _act(
+        self, log_chances: Tensor, values: Tensor, deterministic: bool
+    ) -> tuple[Tensor, Tensor, Tensor]:
         actions = self._choose(log_chances, deterministic)
         return actions, values, log_chances.gather(1, actions[:, None])[:, 0]
 
@@ -162,7 +166,7 @@ class _RowPolicy(ActorCriticPolicy):
         return {name: usual[name] for name in names} | own
 
 
-class SortedArmsPolicy(_RowPolicy):
+class SortedArmsPolicy(RowPolicy):
     """A plain network on the arms, sorted by one feature.
 
     Parameters
@@ -215,7 +219,7 @@ class SortedArmsPolicy(_RowPolicy):
         return super()._get_constructor_parameters() | {"sort_by": self.sort_by}
 
 
-class _ScoringPolicy(_RowPolicy):
+class ScoringPolicy(RowPolicy):
     """Its actor gives every arm five scores, with the same weights, which so fit any size."""
 
     def resized(self, problem: Any) -> Self:
@@ -259,7 +263,7 @@ class _ScoringPolicy(_RowPolicy):
         return torch.cat([moves.log_softmax(1), stop + choice, nobody], 1)[:, : self.n_actions]
 
 
-class SharedArmsPolicy(_ScoringPolicy):
+class SharedArmsPolicy(ScoringPolicy):
     """One small network scores every arm, from its features and how they stand among the others'.
 
     Renumbering the arms renumbers the actions and changes nothing else. A duel's logit is one arm's

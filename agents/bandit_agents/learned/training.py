@@ -1,5 +1,6 @@
 """`train`: a stable-baselines3 model from a problem's preset."""
 
+import copy
 import importlib
 import inspect
 import math
@@ -65,9 +66,11 @@ def train(
     callback: Any = None,
     shuffle: bool | None = None,
     curve_points: int | None = None,
+    clone: bool | str | None = None,
+    start: Any = None,
     **settings: Any,
 ) -> Any:
-    """Train a model that is right on the plain env.
+    """Train a model that is right on the plain env. Most presets clone a rule before PPO.
 
     Parameters
     ----------
@@ -92,6 +95,13 @@ def train(
     curve_points : int, optional
         How many times the policy is measured, at most once an update. By default up to 25, spaced
         so as to take little of the time.
+    clone : bool or str, optional
+        The agent to imitate first, for another `steps` steps; True for the preset's `teacher`, or
+        False for none. By default PPO clones that teacher, unless it is given a `start`, another
+        `policy`, or a wrapper that may change the task.
+    start : model or path, optional
+        A model from `train`, whose network and weights are the first. It is left unchanged. A
+        shared-arm one may be of another size.
     **settings
         The problem's, with an id. Any that the algorithm takes go to it instead.
 
@@ -100,7 +110,8 @@ def train(
     BaseAlgorithm
         Its `learning_curve` has lists of `steps`, and of the policy's unshaped `mean_cost` then, with
         its `std_error`, over so many new `episodes`. Where a share of them was `truncated`, the
-        mean is only a lower bound. A problem with an answer also has `accuracy`.
+        mean is only a lower bound. A problem with an answer also has `accuracy`. Its
+        `trained_on` names any rule that was `cloned`, and holds that of the `start`.
 
     Raises
     ------
@@ -108,8 +119,12 @@ def train(
         On Ctrl-C. It is a `KeyboardInterrupt` that holds the model so far, and says where it is saved.
     """
     require_extra("rl", "stable_baselines3", "Training")
+    from bandit_agents.learned.cloning import imitate
     from bandit_agents.learned.curve import CostRecorder, DiscountSchedule, Progress
+    from bandit_agents.learned.options import algorithm_options, check_masks
     from bandit_agents.learned.presets import preset_for
+    from bandit_agents.learned.starting import checked_start
+    from bandit_agents.learned.teachers import rule_to_clone, teacher_for
 
     if isinstance(algorithm, str):
         name = checks.choice("algorithm", algorithm, _ALGORITHMS).upper()
@@ -126,7 +141,15 @@ def train(
             f"Presets read the plain observations, which {type(wrapper).__name__} changes."
         )
     checks.integer("The number of actions to learn", problem.n_actions, 1, MAX_ACTIONS)
+    check_masks(env, algorithm)
     preset = preset or preset_for(problem)
+    if start is not None:
+        start = checked_start(start, algorithm, problem)
+    has_own_policy = start is not None or "policy" in overrides
+    rule = rule_to_clone(clone, preset, env, algorithm, has_own_policy)
+    cloned = rule or (start.trained_on.get("cloned") if start else None)
+    if cloned:
+        preset = preset.for_fine_tuning()
     steps = checks.integer("steps", preset.steps if steps is None else steps, 1, 10**10)
     if n_envs is None:  # a short run still gets several updates
         n_envs = min(preset.n_envs, 2 ** int(math.log2(max(steps / 1024, 1))))
@@ -137,6 +160,8 @@ def train(
         if not problem.penalty and preset.penalty:
             raise InputError("The preset sets a penalty, but this problem has none.")
         problem.penalty = preset.penalty  # the env is our own copy
+    if preset.pays_at_once:
+        problem.delay_reward = False
 
     limit = min(
         time_limit(env) or checks.MAX_STEPS, math.ceil(preset.patience * problem.typical_steps)
@@ -144,13 +169,15 @@ def train(
     batch = _batch_of(env, checks.integer("n_envs", n_envs, 1, checks.MAX_ENVS), limit)
     potential = preset.potential and FeaturePotential(problem, *preset.potential)
     shaped = shape_rewards(batch, potential, scale=preset.scale)
-    options = _options(algorithm, problem, preset, n_envs, overrides)
+    options = algorithm_options(algorithm, problem, preset, n_envs, limit, overrides, start)
     if tensorboard_log is not None:
         require_extra("dev", "tensorboard", "Logging to TensorBoard (or: pip install tensorboard)")
         options["tensorboard_log"] = str(tensorboard_log)
+    title = f"Cloning {rule}, then training" if rule else "Training"
+    total = 2 * steps if rule else steps
     with (
         one_torch_thread(),
-        progress_bar(f"Training {algorithm.__name__}", steps, progress) as advance,
+        progress_bar(f"{title} {algorithm.__name__}", total, progress) as advance,
     ):
         try:
             model = algorithm(env=shaped, seed=derived_seed(seed, "learner"), **options)
@@ -158,10 +185,12 @@ def train(
             if not overrides:
                 raise
             raise InputError(f"{algorithm.__name__} cannot use {overrides}: {error}") from error
+        if start is not None:
+            model.policy.load_state_dict(start.policy.state_dict())
         batch.seed(derived_seed(seed, "training", bits=62))  # far from any seed that is compared on
         recorder = CostRecorder(env, steps, n_envs, seed, curve_points)
         callbacks = [recorder, Progress(advance), *_as_callbacks(callback)]
-        if preset.first_gamma and hasattr(model, "rollout_buffer"):
+        if preset.first_gamma and start is None and hasattr(model, "rollout_buffer"):
             callbacks.append(DiscountSchedule(preset.first_gamma, steps))
         model.learning_curve = recorder.curve
         model.trained_on = {
@@ -170,8 +199,13 @@ def train(
             "settings": plain_settings(env.unwrapped.settings),
             "interface": problem.interface,
             "seed": seed,
+            "cloned": cloned,
+            "start": copy.deepcopy(start.trained_on) if start else None,
         }
         try:
+            if rule:
+                teacher = teacher_for(model.policy, rule, env, seed)
+                imitate(model.policy, teacher, problem, steps, limit, seed, advance)
             model.learn(steps, callback=callbacks)
         except KeyboardInterrupt:
             raise TrainingInterrupted(model) from None
@@ -209,28 +243,3 @@ def _batch_of(env: gym.Env, n_envs: int, limit: int) -> Any:
         return Monitor(gym.wrappers.TimeLimit(twin, limit))
 
     return DummyVecEnv([make_copy] * n_envs)
-
-
-def _options(
-    algorithm: Any, problem: Any, preset: Any, n_envs: int, overrides: dict[str, Any]
-) -> dict[str, Any]:
-    from stable_baselines3 import A2C, PPO
-
-    from bandit_agents.learned.curve import Decay
-    from bandit_agents.learned.policies import policy_options
-    from bandit_agents.learned.presets import PPO_BASE
-
-    options: dict[str, Any] = {"device": "cpu"}
-    if "gamma" in inspect.signature(algorithm).parameters:
-        options["gamma"] = preset.gamma
-    if issubclass(algorithm, PPO):
-        options |= PPO_BASE | preset.ppo | {"learning_rate": Decay(preset.learning_rate)}
-        rollout = n_envs * overrides.get("n_steps", options["n_steps"])
-        options["batch_size"] = min(options["batch_size"], rollout)
-    if issubclass(algorithm, PPO | A2C) and "policy" not in overrides:
-        own = preset.policy_options | overrides.get("policy_kwargs", {})
-        if "net_arch" in own and "width" not in overrides.get("policy_kwargs", {}):
-            own.pop("width", None)
-        options |= {"policy": preset.policy, "gae_lambda": preset.gae_lambda}
-        return options | overrides | {"policy_kwargs": policy_options(problem, **own)}
-    return options | {"policy": next(iter(algorithm.policy_aliases))} | overrides
