@@ -15,7 +15,7 @@ import gymnasium as gym
 import numpy as np
 
 from bandit_agents.players.base import Player
-from bandit_agents.players.batches import BatchPlayer
+from bandit_agents.players.batches import BatchPlayer, is_torch_module
 from bandit_agents.players.sight import with_layer
 from bandit_envs.core.problem import Problem
 from bandit_envs.drivers.unwrapping import layers, problem_of, time_limit
@@ -90,6 +90,18 @@ def _is_batch(player: Player) -> bool:
     return isinstance(player, BatchPlayer)
 
 
+def _can_skip_steps(player: Player) -> bool:
+    """Whether it would play much the same if it were asked less often.
+
+    Late in an episode, one step changes little. But a memory that was written by hand may count
+    steps, as a learned one cannot over so many.
+    """
+    if not isinstance(player, BatchPlayer):
+        return False
+    is_learned = is_torch_module(player.policy) and any(True for _ in player.policy.parameters())
+    return player.is_memoryless or is_learned
+
+
 class _EndedError(Exception):
     """An episode of a trial has ended."""
 
@@ -104,11 +116,8 @@ class _Trial:
     def __init__(self, job: "Job", limit: int, tick: "Tick") -> None:
         self.job, self.limit, self.tick = job, limit, tick
         self.actions: collections.deque[int] = collections.deque(maxlen=_REMEMBERED)
-        #: The steps for which each action is repeated. A network with no memory can be asked
-        #: less often, since its observations change little from one step to the next.
-        self.hold = 1
-        if isinstance(job.player, BatchPlayer) and job.player.is_memoryless:
-            self.hold = math.ceil(limit / _MOST_CALLS)
+        #: The steps for which each action is repeated.
+        self.hold = math.ceil(limit / _MOST_CALLS) if _can_skip_steps(job.player) else 1
 
     @property
     def is_long(self) -> bool:

@@ -70,6 +70,8 @@ def as_player(agent: Any, env: gym.Env, sight: Sight) -> Player:
     """The seated player for a name, a file, a class, a factory, an agent or a model."""
     if isinstance(agent, Viewing):
         return as_player(agent.agent, env, sight.over(agent.sight))
+    if isinstance(agent, ObjectPlayer) and agent.make:
+        return _named(_made(agent.make, env, sight.over(agent.sight)), agent.name)
     if isinstance(agent, Player):
         return agent.seated(env, sight)
     if isinstance(agent, os.PathLike) or (isinstance(agent, str) and _is_model_file(agent)):
@@ -275,7 +277,7 @@ def _made(
     if problem_of(player.env).view_name != problem_of(own_env).view_name:
         return _made(make, env, Sight(player.sight.observation, sight.wrapper))
     if player.sight.wrapper is sight.wrapper:
-        player.env = own_env
+        player.env, player.make = own_env, None if player.kernel else make
     return player
 
 

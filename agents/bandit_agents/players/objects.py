@@ -1,5 +1,6 @@
 """Players made from objects that have `act`: plain Python ones, and compiled agents."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -15,6 +16,9 @@ from bandit_envs.drivers.unwrapping import copy_together
 
 class ObjectPlayer(Player):
     """Any object with `act(observation)` and, usually, `reset(seed=None)`."""
+
+    #: What made the agent from its env, if the agent may hold on to that.
+    make: Callable[[gym.Env], Any] | None = None
 
     def __init__(self, agent: Any) -> None:
         super().__init__(name_of(type(agent)), options_of(agent), Sight.declared_by(agent))

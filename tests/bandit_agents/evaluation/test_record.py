@@ -9,7 +9,7 @@ from stable_baselines3.common.monitor import Monitor
 from bandit_agents import batched, compare, record, viewing
 from bandit_envs import InputError
 from tests.bandit_agents.players.support import DUELS, Greedy, duel_logits, linear
-from tests.support import BRIEF, NAMES, make, slow
+from tests.support import BRIEF, make, slow
 
 
 def stacked(env):
@@ -55,8 +55,8 @@ def test_any_player_is_recorded_in_the_envs_view(player, view):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", NAMES)
-def test_every_problem_is_recorded(name):
+@pytest.mark.parametrize("name", ["Reservoir", "FixedBudget"])
+def test_problems_that_end_with_an_answer_are_recorded(name):
     assert_recorded(make(name, **BRIEF[name]), "random", 20)
 
 

@@ -237,10 +237,8 @@ def test_overrides_tensorboard_and_the_learning_curve(tmp_path):
 
 def test_a_model_is_refused_on_other_spaces():
     model = train("BradleyTerryDuel", 0, steps=64)
-    with pytest.raises(
-        InputError, match=r"another observation space \(shape \(28,\)\).*BradleyTerryDuel"
-    ):
-        compare("BradleyTerryDuel", [model], n_arms=6)
+    with pytest.raises(InputError, match=r"does not fit this env.*BradleyTerryDuel"):
+        compare("BestDueler", [model])
     with pytest.raises(InputError, match="Unknown option of PPO 'gama'"):
         train("Reservoir", overrides={"gama": 1})
 

@@ -53,6 +53,14 @@ def test_every_way_to_name_a_view_gives_the_play_of_an_env_with_that_view():
     assert costs(ID, Remembering, **DUELS) == summary
 
 
+def test_the_command_gives_an_agent_the_env_that_it_plays(cli):
+    settings = [word for pair in DUELS.items() for word in ("--set", "{}={}".format(*pair))]
+    command = "compare", ID, "--agents", f"{__name__}:RawGreedy", "--episodes", 20, *settings
+    code, output, errors = cli(*command)
+    assert code == 0, errors
+    assert f"{np.mean(costs(ID, RawGreedy, **DUELS)):.2f}" in output
+
+
 def test_one_table_holds_players_of_several_views_and_says_so(tmp_path):
     agents = {
         "raw": batched(duel_logits, "raw"),
