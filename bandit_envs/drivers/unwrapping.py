@@ -84,6 +84,15 @@ def is_plain(env: gym.Env) -> bool:
     return type(innermost) is BanditEnv and all(map(_is_transparent, wrappers))
 
 
+def only_records(env: gym.Env) -> bool:
+    """Whether an env is plain, but for wrappers that are known to do no more than keep statistics."""
+    monitor = getattr(sys.modules.get("stable_baselines3.common.monitor"), "Monitor", None)
+    *wrappers, innermost = layers(env)
+    recording = gym.wrappers.RecordEpisodeStatistics, monitor
+    others = [wrapper for wrapper in wrappers if type(wrapper) not in recording]
+    return is_plain(innermost) and all(map(_is_transparent, others))
+
+
 def _is_transparent(wrapper: gym.Wrapper) -> bool:
     if type(wrapper) is gym.wrappers.TimeLimit:
         return limit_of(wrapper) is not None

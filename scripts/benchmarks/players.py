@@ -56,6 +56,7 @@ def networks() -> Iterator[Row]:
             ("batched, its own stack of 4", env, batched(network(4 * size), wrapper=stack)),
             ("batched, under a Monitor", logged, mine),
             ("batched, under RecordEpisodeStatistics", RecordEpisodeStatistics(env), mine),
+            ("batched, under another wrapper", gym.Wrapper(env), mine),
             ("PPO", env, model),
             ("PPO, under a Monitor", logged, model),
         ]:

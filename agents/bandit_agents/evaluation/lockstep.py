@@ -14,11 +14,19 @@ from bandit_agents.players.batches import mask_source
 from bandit_envs.core.kernels import Batch, nth
 from bandit_envs.core.problem import Problem
 from bandit_envs.drivers.lanes import WAIT, Lanes
-from bandit_envs.drivers.unwrapping import copy_together, is_plain, problem_of, time_limit
+from bandit_envs.drivers.unwrapping import (
+    copy_together,
+    is_plain,
+    only_records,
+    problem_of,
+    time_limit,
+)
 from bandit_envs.errors import InputError
 
 if TYPE_CHECKING:
     from bandit_agents.evaluation.loops import Job
+
+_TAPE_LENGTH = 8192  # steps of the whole batch
 
 
 class Lockstep(Protocol):
@@ -37,9 +45,17 @@ class Lockstep(Protocol):
         """Play and record a step of every lane. Returns how many episodes are finished."""
 
 
+def lanes_for(job: "Job", width: int, recorder: Batch[Recorder]) -> Lockstep:
+    """The fastest kind that bypasses no wrapper."""
+    if job.prepare or not fits_plain_lanes(job.env):
+        return WrappedLanes(job, width, recorder)
+    kind = PlainLanes if is_plain(_frame_stack_and_rest(job.env)[1]) else LoggedLanes
+    return kind(job, width, recorder)
+
+
 def fits_plain_lanes(env: gym.Env) -> bool:
-    """Whether an env is plain, but for Gymnasium's own stacking and flattening of observations."""
-    return is_plain(_frame_stack_and_rest(env)[1])
+    """Whether an env's wrappers only record, or are Gymnasium's own stacking and flattening."""
+    return only_records(_frame_stack_and_rest(env)[1])
 
 
 def _frame_stack_and_rest(env: Any) -> tuple[Any, gym.Env]:
@@ -100,6 +116,45 @@ class PlainLanes:
             frames[starts, :-1] = frames[starts, -1:] if repeats_first else stack.padding_value
             observations = frames.copy()
         self.observations = observations.reshape(self._shape)
+
+
+class LoggedLanes(PlainLanes):
+    """Plain lanes, whose episodes are played again through the wrappers that only record.
+
+    That is several times faster than turning from one copy of the wrappers to the next at each step.
+    """
+
+    def __init__(self, job: "Job", width: int, recorder: Batch[Recorder]) -> None:
+        super().__init__(job, width, recorder)
+        self._job, self._logged = job, _frame_stack_and_rest(job.env)[1]
+        self._tape, self._end = np.empty((_TAPE_LENGTH, width), np.int64), 0
+        #: For each lane, the first row of the tape that its wrappers have yet to get.
+        self._unlogged = np.zeros(width, np.int64)
+        #: Copies of the env: by lane, those part of the way through an episode; and the others.
+        self._busy: dict[int, gym.Env] = {}
+        self._idle: list[gym.Env] = []
+
+    def step(self, actions: Any) -> int:
+        playing, finished = self.episodes.copy(), super().step(actions)
+        self._tape[self._end] = actions
+        self._end += 1
+        for lane in np.flatnonzero(self.episodes != playing).tolist():
+            self._catch_up(lane, int(playing[lane]))
+            self._idle.append(self._busy.pop(lane))
+        if self._end == len(self._tape):
+            for lane in np.flatnonzero(self.episodes < self._job.count).tolist():
+                self._catch_up(lane, int(self.episodes[lane]))
+            self._unlogged[:] = self._end = 0
+        return finished
+
+    def _catch_up(self, lane: int, episode: int) -> None:
+        if lane not in self._busy:
+            self._busy[lane] = self._idle.pop() if self._idle else copy_together(self._logged)[0]
+            reset_to_episode(self._busy[lane], self._job.seed, self._job.first + episode)
+        step = self._busy[lane].step
+        for action in self._tape[self._unlogged[lane] : self._end, lane].tolist():
+            step(action)
+        self._unlogged[lane] = self._end
 
 
 class WrappedLanes:

@@ -21,7 +21,7 @@ from bandit_agents.progress import progress_bar
 from bandit_agents.reports.blocks import Block, joined
 from bandit_envs.core import checks
 from bandit_envs.core.random import seed_key
-from bandit_envs.drivers.unwrapping import is_plain, problem_of
+from bandit_envs.drivers.unwrapping import is_plain, only_records, problem_of
 from bandit_envs.errors import InputError
 
 #: Plays a job, and returns its block.
@@ -175,9 +175,9 @@ class _Room:
 
 
 def _can_replay(player: Player, env: gym.Env) -> bool:
-    """Whether no wrapper has to be stepped, so that compiled code can write the arrays."""
+    """Whether no wrapper has a say in a step, so that compiled code can write the arrays."""
     if isinstance(player, BatchPlayer):
-        return is_plain(env) and fits_plain_lanes(player.env)
+        return only_records(env) and fits_plain_lanes(player.env)
     return player.kernel is not None and is_plain(player.env)
 
 

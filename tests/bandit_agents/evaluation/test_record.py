@@ -76,8 +76,9 @@ def test_a_delayed_reward_comes_at_a_time_limit(player):
     np.testing.assert_allclose(data.rewards[data.truncated], -data.costs)
 
 
-def test_the_envs_wrappers_show_in_the_arrays_and_log_each_episode_once(tmp_path):
-    env = stacked(make("CondorcetDuel", **DUELS))
+@pytest.mark.parametrize("wrapper", [stacked, lambda env: env])
+def test_the_envs_wrappers_show_in_the_arrays_and_log_each_episode_once(wrapper, tmp_path):
+    env = wrapper(make("CondorcetDuel", **DUELS))
     data = assert_recorded(env, batched(duel_logits), logged=Monitor(env, str(tmp_path / "log")))
     assert data.observations.shape == (72, *env.observation_space.shape)
     assert len(pd.read_csv(tmp_path / "log.monitor.csv", skiprows=1)) == 6

@@ -184,11 +184,17 @@ def test_a_monitor_gets_every_episode_from_few_calls_of_the_network(env, tmp_pat
 
 
 @pytest.mark.slow
-def test_episodes_of_many_lengths_are_the_same_through_a_wrapper():
+@pytest.mark.parametrize("tape_length", [4, 8192])
+def test_episodes_of_many_lengths_are_the_same_through_wrappers(tape_length, tmp_path, monkeypatch):
+    monkeypatch.setattr("bandit_agents.evaluation.lockstep._TAPE_LENGTH", tape_length)
     env = make("BestDueler", n_arms=3, max_episode_steps=6)
     player = batched(lambda rows: linear(13, rows) / 20)
-    plain, wrapped = (compare(each, [player], 700).episodes for each in (env, gym.Wrapper(env)))
-    assert plain.equals(wrapped)
+    plain, logs = compare(env, [player], 4200).episodes, []
+    for name, inner in {"replayed": env, "stepped": gym.Wrapper(env)}.items():
+        assert compare(Monitor(inner, str(tmp_path / name)), [player], 4200).episodes.equals(plain)
+        logs.append(pd.read_csv(tmp_path / f"{name}.monitor.csv", skiprows=1)[["r", "l"]])
+    assert logs[0].equals(logs[1])
+    assert sorted(logs[0].l) == sorted(plain.steps)
     assert (plain.steps.nunique(), plain.truncated.nunique()) == (6, 2)
 
 
