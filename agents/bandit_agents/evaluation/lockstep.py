@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from bandit_agents.evaluation.loops import Job
 
 _TAPE_LENGTH = 8192  # steps of the whole batch
+_BYTES_FOR_COPIES = 2**29
 
 
 class Lockstep(Protocol):
@@ -43,6 +44,15 @@ class Lockstep(Protocol):
 
     def step(self, actions: Any) -> int:
         """Play and record a step of every lane. Returns how many episodes are finished."""
+
+
+def affordable_width(env: gym.Env, wanted: int) -> int:
+    """Fewer lanes where each needs its own copy of an env that holds much, such as many instances."""
+    if is_plain(_frame_stack_and_rest(env)[1]):
+        return wanted
+    memory = Batch(problem_of(env))
+    size = sum(memory.field(path).nbytes for path in memory.paths())
+    return max(min(wanted, _BYTES_FOR_COPIES // size), 1)
 
 
 def lanes_for(job: "Job", width: int, recorder: Batch[Recorder]) -> Lockstep:

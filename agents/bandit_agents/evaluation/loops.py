@@ -14,7 +14,7 @@ import numpy as np
 
 from bandit_agents.agent import Agent, start_next_episode
 from bandit_agents.evaluation.endless import patience, refuse_if_endless
-from bandit_agents.evaluation.lockstep import lanes_for
+from bandit_agents.evaluation.lockstep import affordable_width, lanes_for
 from bandit_agents.evaluation.recorder import HandRecorder, Recorder, block_of
 from bandit_agents.learned.models import one_torch_thread
 from bandit_agents.players.base import Player, begin_episode
@@ -148,7 +148,7 @@ class CompiledJob:
 
 
 def _run_batched(job: Job, player: BatchPlayer, tick: Tick) -> Block:
-    width = job.lanes or player.lanes
+    width = job.lanes or affordable_width(job.env, player.lanes)
     recorder = job.recorder(width)
     lanes = lanes_for(job, width, recorder)
     state, done, turns, last_turn = None, 0, 0, patience(job)

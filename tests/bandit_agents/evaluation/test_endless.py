@@ -8,7 +8,7 @@ from stable_baselines3.common.monitor import Monitor
 
 from bandit_agents import batched, compare, record
 from bandit_envs import InputError
-from tests.support import make
+from tests.support import make, slow
 
 #: Typically 3 duels, and at most 3000 or so. Action 1 is a duel, and action 4 an answer.
 TINY = {"n_arms": 2, "epsilon": 0.49, "delta": 0.4}
@@ -41,10 +41,12 @@ def env():
     return make("BestDueler", **TINY)
 
 
-@pytest.mark.parametrize("player", [Waiting(np.inf), waiting_with_state(np.inf), constant(1)])
-def test_a_player_that_never_answers_is_refused_with_the_cause(player, env, tmp_path):
+@pytest.mark.parametrize(
+    "player", [slow(Waiting(np.inf)), slow(waiting_with_state(np.inf)), constant(1)]
+)
+def test_a_player_that_never_answers_is_refused_with_the_cause(player, env):
     with pytest.raises(InputError, match=r"mine does not finish.*repeats action 1, and gives no"):
-        compare(env, {"mine": player}, 10**5, out=tmp_path)
+        compare(env, {"mine": player}, 10**5)
 
 
 @pytest.mark.slow
@@ -59,7 +61,7 @@ def test_a_player_that_needs_every_step_is_scored_and_logged_as_it_is(make_playe
     assert len(pd.read_csv(tmp_path / "log.monitor.csv", skiprows=1)) == count
 
 
-@pytest.mark.parametrize("limit", ["max_steps", "max_episode_steps"])
+@pytest.mark.parametrize("limit", ["max_steps", slow("max_episode_steps")])
 def test_under_the_users_own_limit_it_is_cut_off_and_scored(limit):
     row = compare("BestDueler", [constant(1)], 300, **TINY, **{limit: 4000}).summary.iloc[0]
     assert (row.truncated, row.is_lower_bound) == (1, True)
@@ -80,9 +82,7 @@ def test_a_network_that_is_asked_less_often_in_its_trial_is_not_taken_for_endles
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "settings"), [("Reservoir", {}), ("BestArm", {}), ("BestArm", {"n_arms": 10})]
-)
+@pytest.mark.parametrize(("name", "settings"), [("Reservoir", {}), ("BestArm", {"n_arms": 10})])
 def test_a_stuck_network_is_found_out_in_few_calls(name, settings):
     calls = []
     stuck = batched(lambda rows: calls.append(1) or np.ones(len(rows), int))

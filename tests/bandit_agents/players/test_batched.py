@@ -18,7 +18,7 @@ from bandit_agents import batched, compare, record, sampled
 from bandit_agents.players.batches import drawn
 from bandit_envs import InputError
 from tests.bandit_agents.players.support import DUELS, Greedy, costs, duel_logits, linear
-from tests.support import assert_rate, make, python
+from tests.support import assert_rate, make, python, slow
 
 
 @pytest.fixture
@@ -198,7 +198,16 @@ def test_episodes_of_many_lengths_are_the_same_through_wrappers(tape_length, tmp
     assert (plain.steps.nunique(), plain.truncated.nunique()) == (6, 2)
 
 
-@pytest.mark.parametrize("maskable", [False, True])
+@pytest.mark.slow
+def test_a_wrapped_env_that_holds_much_is_copied_less_often():
+    env, widths = make("Bandit", instances=np.random.default_rng(0).random((10**5, 5))), set()
+    player = batched(lambda rows: widths.add(len(rows)) or linear(5, rows))
+    wrapped = costs(gym.Wrapper(env), player, 3)
+    assert max(widths) * 4 * 10**6 <= 2**29
+    assert wrapped == costs(env, player, 3)
+
+
+@pytest.mark.parametrize("maskable", [False, slow(True)])
 def test_the_envs_masks_or_a_wrappers_are_honoured(maskable):
     env = make("CondorcetDuel", n_arms=3, horizon=12)
     player = sampled(MaskablePPO("MlpPolicy", env) if maskable else batched(filled(0.0, 9)))

@@ -61,6 +61,7 @@ def test_the_command_gives_an_agent_the_env_that_it_plays(cli):
     assert f"{np.mean(costs(ID, RawGreedy, **DUELS)):.2f}" in output
 
 
+@pytest.mark.slow
 def test_one_table_holds_players_of_several_views_and_says_so(tmp_path):
     agents = {
         "raw": batched(duel_logits, "raw"),
