@@ -36,11 +36,8 @@ def needs_watching(player: Player, episodes: int) -> bool:
     env, problem = player.env, problem_of(player.env)
     settings = env.unwrapped.settings  # type: ignore[attr-defined]
     is_chosen = problem.horizon or time_limit(env) or settings.get("max_steps")
-    if (
-        player.kernel is not None
-        or is_chosen
-        or problem.max_steps <= _EARLY * problem.typical_steps
-    ):
+    is_near = problem.max_steps <= _EARLY * problem.typical_steps
+    if player.kernel is not None or is_chosen or is_near:
         return False
     lanes = player.lanes if isinstance(player, BatchPlayer) else 1
     return max(episodes, lanes) * problem.max_steps > _FEW_STEPS
@@ -69,8 +66,10 @@ def refuse_if_endless(job: "Job", tick: "Tick") -> None:
         f"none of its first {_EPISODES} ended in {early.limit:,} steps, {_EARLY} times what a "
         "sensible policy needs"
     )
-    full, count = _Trial(job, problem.max_steps, tick), _FEW_STEPS // problem.max_steps
-    count = int(np.clip(count, 1, _EPISODES))
+    full = _Trial(job, problem.max_steps, tick)
+    # A batch plays its episodes side by side, so it can afford more.
+    affordable = (4 if _is_batch(player) else 1) * _FEW_STEPS // problem.max_steps
+    count = int(np.clip(affordable, 1, _EPISODES))
     if full.is_long:
         logging.getLogger("bandit_envs").warning(
             "%s may never finish its episodes: %s. %s Playing on, to at most %s steps.",

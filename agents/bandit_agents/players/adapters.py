@@ -70,7 +70,7 @@ def as_player(agent: Any, env: gym.Env, sight: Sight) -> Player:
     """The seated player for a name, a file, a class, a factory, an agent or a model."""
     if isinstance(agent, Viewing):
         return as_player(agent.agent, env, sight.over(agent.sight))
-    if isinstance(agent, ObjectPlayer) and agent.make:
+    if isinstance(agent, ObjectPlayer) and agent.make:  # it may hold the env of an earlier seat
         return _named(_made(agent.make, env, sight.over(agent.sight)), agent.name)
     if isinstance(agent, Player):
         return agent.seated(env, sight)
@@ -166,7 +166,7 @@ def sampled(model: Any) -> BatchPlayer:
 
     Parameters
     ----------
-    model : stable-baselines3 model, path, or the result of `normalized`
+    model : stable-baselines3 model, path, or the result of `normalized` or `batched`
 
     Returns
     -------
