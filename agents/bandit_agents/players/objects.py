@@ -1,5 +1,6 @@
 """Players made from objects that have `act`: plain Python ones, and compiled agents."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -8,6 +9,7 @@ from bandit_agents.agent import Agent
 from bandit_agents.catalog import name_of
 from bandit_agents.options import options_of
 from bandit_agents.players.base import Player, Stepper
+from bandit_agents.players.sight import Sight
 from bandit_envs.core.random import derived_seed
 from bandit_envs.drivers.unwrapping import copy_together
 
@@ -15,8 +17,11 @@ from bandit_envs.drivers.unwrapping import copy_together
 class ObjectPlayer(Player):
     """Any object with `act(observation)` and, usually, `reset(seed=None)`."""
 
+    #: What made the agent from its env, if the agent may hold on to that.
+    make: Callable[[gym.Env], Any] | None = None
+
     def __init__(self, agent: Any) -> None:
-        super().__init__(name_of(type(agent)), options_of(agent))
+        super().__init__(name_of(type(agent)), options_of(agent), Sight.declared_by(agent))
         self.agent = agent
 
     def stepper(self, env: gym.Env) -> tuple[gym.Env, Stepper]:

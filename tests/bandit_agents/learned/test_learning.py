@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from bandit_agents import compare, exact_plays, load_model, plot_learning, sampled, train
 from bandit_agents.learned.policies import SharedArmsPolicy, SortedArmsPolicy, policy_options
 from bandit_envs import InputError, make_sb3_vec_env
+from tests.bandit_agents.learned.support import jolted
 from tests.support import (
     BRIEF,
     NAMES,
@@ -38,15 +39,6 @@ class ByHand:
             self.normalise(observation), self.state, deterministic=True
         )
         return action
-
-
-def jolted(model):
-    """Random weights, large enough that actions depend on observations and never tie."""
-    generator = torch.Generator().manual_seed(0)
-    with torch.no_grad():
-        for weights in model.policy.parameters():
-            weights.normal_(0, 0.4, generator=generator)
-    return model
 
 
 @pytest.fixture(scope="module")
@@ -245,10 +237,8 @@ def test_overrides_tensorboard_and_the_learning_curve(tmp_path):
 
 def test_a_model_is_refused_on_other_spaces():
     model = train("BradleyTerryDuel", 0, steps=64)
-    with pytest.raises(
-        InputError, match=r"another observation space \(shape \(28,\)\).*BradleyTerryDuel"
-    ):
-        compare("BradleyTerryDuel", [model], n_arms=6)
+    with pytest.raises(InputError, match=r"does not fit this env.*BradleyTerryDuel"):
+        compare("BestDueler", [model])
     with pytest.raises(InputError, match="Unknown option of PPO 'gama'"):
         train("Reservoir", overrides={"gama": 1})
 
