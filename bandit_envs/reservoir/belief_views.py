@@ -42,12 +42,16 @@ class PresentArmView(View):
         """Whether a streak has ended the episode, and so had no failure."""
         return False
 
+    def spread(self, mean: float) -> float:
+        """The standard deviation of a posterior with this mean, if the prior were uniform."""
+        return math.sqrt(mean * (1 - mean) / (self.seen.successes + self.seen.failures + 3))
+
 
 class AcceptanceView(PresentArmView):
     """The summary, and how the arm compares with a new one, on scales that suit any `alpha`."""
 
     def __init__(self, known: KnownReservoir) -> None:
-        per_arm = FEATURES | {"odds": SIGNED, "failing": SIGNED, "to_go": SIGNED}
+        per_arm = FEATURES | {"odds": SIGNED, "gap": SIGNED, "to_go": SIGNED}
         overall = {"log_first_run": LOG_COUNT, "scarcity": SIGNED, "strictness": SIGNED}
         super().__init__(per_arm, overall, known.by_streak)
         self.belief, self.summary = known.belief, Summary(known.belief)
@@ -64,7 +68,8 @@ class AcceptanceView(PresentArmView):
         belief, seen, first_run = self.belief, self.seen, self.belief.accept_at[0]
         self.summary.write(belief, seen, observation)
         observation[5] = log_ratio(observation[3], self.first_chance)
-        observation[6] = log_ratio(1.0 - observation[2], belief.alpha)
+        mean = float(observation[2])
+        observation[6] = squash(mean - belief.target, self.spread(mean))
         to_go = max(belief.roughly_needed(seen.failures) - seen.successes, 0.0)
         observation[7], observation[8] = log_ratio(to_go, first_run), log_count(first_run)
         observation[9] = log_ratio(self.first_chance, belief.alpha)
@@ -96,10 +101,10 @@ class TargetView(PresentArmView):
         self.summary.write(seen, self.horizon - left, observation)
         observation[7], observation[8] = observation[3], observation[4]  # the time follows the row
         mean, plays = float(observation[2]), seen.successes + seen.failures
-        excess, spread = max(self.best_mean - mean, 0.0), math.sqrt(mean * (1 - mean) / (plays + 3))
+        excess = max(self.best_mean - mean, 0.0)
         target = self.targets[int(_PER_DOUBLING * math.log2(max(left, 1)))]
         observation[3] = log_ratio(excess, target)
         observation[4] = log_ratio(excess, self.first_excess)
         observation[5] = log_ratio(left, plays)
-        observation[6] = squash(target - excess, spread)
+        observation[6] = squash(target - excess, self.spread(mean))
         observation[9] = log_ratio(target, self.first_excess)

@@ -87,12 +87,13 @@ COURSES = {
     ),
     "reservoir": Course(
         _each(
-            "ReservoirStreak",
+            "Reservoir",
             "alpha beta prior",
             *[(0.015,), (0.03,), (0.07,), (0.13,), (0.25,), (0.08, 0.01), (0.06, 0.2)],
             *[(0.12, 0.05, "beta(1, 2)"), (0.04, 0.05, "beta(3, 1)"), (0.15, 0.05, "beta(2, 2)")],
         ),
-        10_000,
+        8000,
+        generations=360,
     ),
     "reservoir-regret": Course(
         _each(

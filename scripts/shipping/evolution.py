@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents import make_agent
 from bandit_agents.evaluation.comparison import prepared_env
 from bandit_agents.evaluation.loops import Job
 from bandit_agents.evaluation.scheduling import work_per_episode
-from bandit_agents.players.objects import AgentPlayer
+from bandit_agents.players.adapters import labelled_players
 from bandit_agents.shipped.network import BIAS, LINEAR_UNITS, ROW, SCORES, SHAPE
 from bandit_envs.core.kernels import shared
 from bandit_envs.drivers.unwrapping import problem_of
@@ -32,15 +31,16 @@ class Case:
     def __init__(self, id: str, settings: dict[str, Any], effort: int) -> None:
         problem = problem_of(prepared_env(id, settings))
         patience = math.ceil(10 * problem.typical_steps)  # early networks never finish
-        self.env = prepared_env(id, settings | {"max_episode_steps": patience})
-        self.agent = make_agent("learned", self.env)
+        env = prepared_env(id, settings | {"max_episode_steps": patience})
+        self.player = labelled_players("learned", env)["learned"]
+        self.network = self.player.kernel.network
         # With equal time for each, the short cases would be the only ones clear of their noise.
         self.episodes = math.ceil(effort / math.sqrt(work_per_episode(problem)))
         self.turns, self.usual, self.mean_square = 0, 0.0, 0.0
 
     def cost(self, weights: np.ndarray, seed: int) -> float:
-        self.agent.network.weights = shared(weights.reshape(-1), np.float32)
-        block = Job(self.env, AgentPlayer(self.agent), seed, 0, self.episodes).run()
+        self.network.weights = shared(weights.reshape(-1), np.float32)
+        block = Job(self.player, seed, 0, self.episodes).run()
         return float(block.cost.mean())
 
     def advantage(self, weights: np.ndarray, change: np.ndarray, seed: int) -> float:
@@ -56,7 +56,7 @@ class Case:
 def evolve(course: Course, seed: int, report: Callable[[str], None]) -> np.ndarray:
     rng = np.random.default_rng(seed)
     cases = [Case(id, settings, course.effort) for id, settings in course.cases]
-    linear, hidden = _movable(cases[0].agent.network.belief.width)
+    linear, hidden = _movable(cases[0].network.belief.width)
     weights = np.zeros(SHAPE)
     weights[BIAS + 1 :, :LINEAR_UNITS] = np.eye(SCORES)
     weights[: BIAS + 1] = (hidden * rng.normal(0, 0.7, SHAPE))[: BIAS + 1]

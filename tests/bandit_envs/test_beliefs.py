@@ -100,7 +100,7 @@ def test_a_reservoirs_arm_is_set_against_a_new_one_and_the_target():
     read, outcomes = after(make("Reservoir", alpha=0.2, observation="belief"), [0] * 6)
     posterior = stats.beta(1 + outcomes.sum(), 7 - outcomes.sum())
     assert read("odds") == near(versus(posterior.sf(0.8), 0.2))
-    assert read("failing") == near(versus(1 - posterior.mean(), 0.2))
+    assert read("gap") == near(squashed(posterior.mean() - 0.8, posterior.std()))
     read, outcomes = after(make("ReservoirRegret", horizon=262, observation="belief"), [0] * 6)
     target = (2 / 256) ** 0.5  # for a uniform prior
     assert read("failing") == near(versus((7 - outcomes.sum()) / 8, target), 1e-3)

@@ -33,6 +33,8 @@ def exact_plays(model: Any, env: Any) -> float:
     """
     env = single_env(env, {}, "exact_plays")
     problem = problem_of(env)
+    if problem.view_name != "summary":
+        raise InputError("Only a policy that reads the summary can be evaluated exactly.")
     player = model if isinstance(model, ModelPlayer) else ModelPlayer(model)
     if not isinstance(problem, Reservoir) or player.is_recurrent:
         raise InputError("Only a reservoir policy with no memory can be evaluated exactly.")

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from bandit_agents import compare, make_agent, solve_reservoir
+from bandit_agents import compare, exact_plays, make_agent, solve_reservoir
+from bandit_envs import InputError
 from bandit_envs.core.distributions import truncated_beta
 from tests.support import assert_cost, assert_keeps_delta, assert_rate, make, slow
 
@@ -177,3 +178,8 @@ def chance_of_lead(mean, lead, allowed):
     failures = np.arange(allowed + 1)
     plays = lead + 2 * failures
     return np.sum(lead / plays * stats.binom.pmf(failures, plays, 1 - mean))
+
+
+def test_only_a_policy_on_the_summary_has_an_exact_value():
+    with pytest.raises(InputError, match="reads the summary"):
+        exact_plays(object(), make("Reservoir", observation="raw"))
