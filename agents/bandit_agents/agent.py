@@ -45,7 +45,10 @@ class Bookkeeping(Kernel):
         return not (is_action and self.least_outcome <= outcome <= self.most_outcome)
 
 
-@reserve_names(leaving="start choose learn reset act predict ask tell needs relies_on problems")
+@reserve_names(
+    leaving="start choose learn reset act predict ask tell needs relies_on problems takes_ties "
+    "takes_late_outcomes spreads_trials expect_outcomes has_decided"
+)
 class Agent(Kernel):
     """A policy whose `start`, `choose` and `learn` compile, and serve every way of running it.
 
@@ -73,6 +76,12 @@ class Agent(Kernel):
     #: The names of the known settings that its policy is worked out from. It is refused where
     #: these differ, or those that bind every agent, such as a `delta` that it must keep.
     relies_on: ClassVar[tuple[str, ...]] = ()
+    #: Whether `learn` takes an outcome between 0 and 1 for what it is, such as 0.5 for a tie.
+    takes_ties: ClassVar[bool] = False
+    #: Whether `learn` uses the outcome of any action, in any order, whatever `choose` gave last.
+    takes_late_outcomes: ClassVar[bool] = False
+    #: Whether, besides, many choices with no outcome between them make a good batch.
+    spreads_trials: ClassVar[bool] = False
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         env = as_env(env)
@@ -137,6 +146,13 @@ class Agent(Kernel):
 
     def learn(self, action: int, outcome: float) -> None:
         """Take in a step's result. The action need not be the one that was chosen."""
+
+    def expect_outcomes(self, count: int) -> None:
+        """Be told that the next `count` outcomes are one whole batch of an `Experiment`."""
+
+    def has_decided(self) -> bool:
+        """Whether it would name an answer now. An `Experiment` asks while trials are awaited."""
+        return False
 
     # The rest stays in Python.
 

@@ -19,6 +19,7 @@ class RandomAgent(Agent):
     """
 
     relies_on = ("regret",)
+    takes_ties = takes_late_outcomes = True
 
     def __init__(self, env: Any, seed: int | None = None, self_duels: bool = False) -> None:
         super().__init__(env, seed)

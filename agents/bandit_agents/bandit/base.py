@@ -16,6 +16,7 @@ class BanditAgent(Agent):
     """A rule that `pick`s an arm from the record, `seen`."""
 
     needs = KnownBandit
+    takes_ties = takes_late_outcomes = True
     #: Whether it pulls every arm once, in random order, before `pick` is asked.
     tries_all: ClassVar[bool] = True
 

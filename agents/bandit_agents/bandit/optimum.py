@@ -107,7 +107,7 @@ class TwoArmOptimal(BanditAgent):
     seed : int, optional
     """
 
-    tries_all = False
+    tries_all = takes_ties = False
     relies_on = ("prior", "horizon")
 
     def __init__(self, env: Any, seed: int | None = None) -> None:

@@ -33,6 +33,7 @@ class ThompsonSampling(BanditAgent):
     """
 
     tries_all = False
+    spreads_trials = True
     relies_on = ("prior",)
 
     def __init__(self, env: Any, seed: int | None = None) -> None:

@@ -20,21 +20,31 @@ class FirstPulls(Kernel):
     """Goes through the arms in a random `order`, until each has had `each` pulls."""
 
     def __init__(self, n_arms: int, each: int) -> None:
-        self.each, self.n_done = each, 0
+        self.each, self.n_done, self.turn = each, 0, 0
         self.order = np.zeros(n_arms, np.int64)
 
     def start(self, stream: Stream) -> None:
         """Draw the order for an episode."""
         stream.permute(self.order)
         self.n_done = 0 if self.each else len(self.order)
+        self.turn = 0
 
     def due(self, counts: np.ndarray) -> int:
         """An arm that still lacks pulls, or `NOBODY`."""
         while self.n_done < len(self.order):
             if counts[self.order[self.n_done]] < self.each:
-                return self.order[self.n_done]
+                return self.next_in_turn(counts)
             self.n_done += 1
         return NOBODY
+
+    @outlined
+    def next_in_turn(self, counts: np.ndarray) -> int:
+        """The arms that lack pulls take turns, so that a first batch goes to all of them."""
+        while True:
+            arm = self.order[self.turn // self.each % len(self.order)]
+            self.turn += 1
+            if counts[arm] < self.each:
+                return arm
 
 
 class ArmAgent(Agent):
@@ -81,6 +91,9 @@ class ArmAgent(Agent):
             return arm
         arm = self.pick()
         return self.stop_or_pull(arm) if self.names_answer else arm
+
+    def has_decided(self) -> bool:
+        return self.names_answer and self.evidence.is_decisive()
 
     def is_out_of_pulls(self) -> bool:
         """Whether a fixed budget has been spent."""
@@ -149,7 +162,7 @@ class RoundRobin(ArmAgent):
     seed : int, optional
     """
 
-    finds_several = True
+    finds_several = takes_late_outcomes = True
 
     def pick(self) -> int:
         return self.first_pulls.order[self.evidence.pulls % self.n]

@@ -97,6 +97,7 @@ class ArmRace(Agent):
     """
 
     needs = KnownBestArm
+    takes_ties = takes_late_outcomes = spreads_trials = True
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
@@ -153,6 +154,12 @@ class ArmRace(Agent):
             self.update_leader()
             self.block.clear()
             self.rounds.plan(self.purses, self.stream, False)
+
+    def expect_outcomes(self, count: int) -> None:
+        self.n_awaited = count
+
+    def has_decided(self) -> bool:
+        return self.purses.n_rivals == 0
 
     def can_bet_against(self, arm: int) -> bool:
         """Whether the arm is a rival, with a past to size a stake by."""

@@ -68,6 +68,8 @@ class TopTwo(ArmAgent):
     `beta="adaptive"` tunes it on line towards the optimal one.
     """
 
+    takes_late_outcomes = True
+
     def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
         super().__init__(env, seed)
         if isinstance(beta, str) and beta.lower() != "adaptive":
@@ -176,6 +178,7 @@ class TopTwoThompson(TopTwo):
     """
 
     relies_on = ("prior",)
+    spreads_trials = True
 
     def __init__(self, env: Any, beta: float | str = 0.5, seed: int | None = None) -> None:
         super().__init__(env, beta, seed)

@@ -20,7 +20,7 @@ class TrackAndStop(ArmAgent):
     seed : int, optional
     """
 
-    tries_all = True
+    tries_all = takes_late_outcomes = True
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)

@@ -38,6 +38,7 @@ class DuelRace(Agent):
     """
 
     needs = KnownBestDueler
+    takes_ties = takes_late_outcomes = spreads_trials = True
 
     def __init__(self, env: Any, seed: int | None = None) -> None:
         super().__init__(env, seed)
@@ -85,6 +86,9 @@ class DuelRace(Agent):
             best = self.top_scorer()
             if best != purses.leader:
                 purses.crown(best)
+
+    def has_decided(self) -> bool:
+        return self.purses.n_rivals == 0
 
     def bet(self, backed: int, other: int, result: float) -> None:
         """Settle a bet whose stake comes from earlier duels. `result` is 1 if `backed` won."""

@@ -3,10 +3,12 @@
 import sys
 
 from bandit_agents.cli.commands import app
+from bandit_agents.cli.experiment import experiment
 from bandit_agents.cli.teach import teach
 from bandit_envs.errors import InputError, MissingExtraError
 
 app.command()(teach)
+app.add_typer(experiment, name="experiment")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -13,7 +13,7 @@ from bandit_agents.data.tables import TOTAL, Table, folded, parse_numbers
 from bandit_envs.errors import InputError
 from bandit_envs.rendering.text import printable
 
-_USUAL = {
+USUAL = {
     "name": "name|arm|variant|variation|version|group|label|caption|option|treatment",
     "mean": "means?|average|rate|p|probability|mu|ctr|(conversion|success) rate",
     "successes": "success(es)?|wins|conversions?|converted|clicks?|clicked|hits",
@@ -48,7 +48,7 @@ def read_means(
 
 def _find_shape(header: Sequence[str], named: Mapping[str, str]) -> tuple[headings.Roles, set[str]]:
     """Every role that the columns could have, and those that give means; none if none do."""
-    roles = headings.find_roles(header, named, _USUAL)
+    roles = headings.find_roles(header, named, USUAL)
     if "mean" not in named and (sum(map(bool, header)) > 2 or "successes" in roles):
         roles["mean"] = [i for i in roles.get("mean", []) if folded(header[i]) != "p"]  # a p-value
     shapes = [shape for shape in _SHAPES if all(map(roles.get, shape))]

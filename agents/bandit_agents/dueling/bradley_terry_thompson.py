@@ -99,6 +99,7 @@ class BradleyTerryThompson(DuelAgent):
     seed : int, optional
     """
 
+    takes_late_outcomes = spreads_trials = True
     relies_on = ("regret",)
 
     def __init__(

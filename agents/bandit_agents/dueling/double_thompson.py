@@ -26,6 +26,8 @@ class DoubleThompson(DuelAgent):
     seed : int, optional
     """
 
+    takes_late_outcomes = spreads_trials = True
+
     def __init__(self, env: Any, alpha: float = 0.51, seed: int | None = None) -> None:
         super().__init__(env, seed)
         self.bounds, self.odds = Bounds(self.n, alpha), Odds(self.n)

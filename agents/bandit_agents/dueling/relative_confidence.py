@@ -20,6 +20,8 @@ class RelativeUpperConfidenceBound(DuelAgent):
     seed : int, optional
     """
 
+    takes_late_outcomes = True
+
     def __init__(self, env: Any, alpha: float = 0.51, seed: int | None = None) -> None:
         super().__init__(env, seed)
         self.bounds, self.threats = Bounds(self.n, alpha), Threats(self.n)
@@ -71,6 +73,8 @@ class RelativeConfidenceSampling(DuelAgent):
         Confidence bounds have the radius sqrt(alpha ln t / N).
     seed : int, optional
     """
+
+    takes_late_outcomes = True
 
     def __init__(self, env: Any, alpha: float = 0.51, seed: int | None = None) -> None:
         super().__init__(env, seed)

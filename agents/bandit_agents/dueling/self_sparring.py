@@ -22,6 +22,8 @@ class SelfSparring(DuelAgent):
     seed : int, optional
     """
 
+    takes_late_outcomes = spreads_trials = True
+
     def __init__(self, env: Any, eta: float = 3.5, seed: int | None = None) -> None:
         super().__init__(env, seed)
         self.eta = checks.number("eta", eta, 0, 1e6, "(]")

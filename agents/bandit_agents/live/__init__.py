@@ -1,0 +1,1 @@
+"""Experiments: the same problems and agents, with outcomes that come from outside."""
