@@ -60,6 +60,11 @@ def best_dueler_text(state: Any, reveal: bool) -> str:
 
 
 def draw_regret(state: Any, figure: Any, reveal: bool) -> None:
+    """The results, with the regret if it may be revealed."""
+    draw_results(state, figure, _regret_status(state, reveal), reveal)
+
+
+def draw_results(state: Any, figure: Any, status: str, reveal: bool = False) -> None:
     """Who has beaten whom, beside the scores or, if it may be revealed, the regret."""
     from matplotlib.colors import LogNorm
 
@@ -79,7 +84,6 @@ def draw_regret(state: Any, figure: Any, reveal: bool) -> None:
         names[arm] = f"★ {names[arm]}"
     arm_ticks(pairs.xaxis, names, best)
     arm_ticks(pairs.yaxis, names, best)
-    status = _regret_status(state, reveal)
     if reveal:  # regret betrays the best arm
         places = len(state.regret_so_far)
         count = (state.steps - 1) * places // state.horizon + 1

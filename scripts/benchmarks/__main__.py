@@ -9,7 +9,7 @@ import platform
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ[variable] = "1"
 
-from benchmarks import against_peers, bandit, breadth, drivers, ranking, system  # noqa: E402
+from benchmarks import against_peers, bandit, breadth, drivers, live, ranking, system  # noqa: E402
 from benchmarks.timing import one_core, print_table  # noqa: E402
 
 SECTIONS = {
@@ -22,6 +22,7 @@ SECTIONS = {
     "bandit-gymnax": bandit.gymnax,
     "smpybandits": bandit.smpybandits,
     "condorcet-bayes": breadth.condorcet_bayes,
+    "experiment": live.experiment,
     "flat": breadth.flat_costs,
     "agents": breadth.agents,
     "families": breadth.families,

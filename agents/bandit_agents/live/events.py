@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,10 @@ _OUTCOMES = {
 def ending_events(state: State, setup: Setup, told: list[Any], cancelled: list[Any]) -> list[Event]:
     """For pairs of trial and outcome, and for trials to cancel. What is already so needs none."""
     endings = []
-    for trial, outcome in told:
+    for pair in told:
+        if not isinstance(pair, Sized) or len(pair) != 2:
+            raise InputError(f"Give outcomes by trial, or as pairs of the two, not {pair!r}.")
+        trial, outcome = pair
         id = _checked_trial(state, setup, trial)
         endings.append((id, _checked_outcome(state, setup, id, outcome)))
     endings += [(_checked_trial(state, setup, trial), math.nan) for trial in cancelled]

@@ -238,6 +238,7 @@ def live_env(id: str, names: list[str], settings: dict[str, Any]) -> BanditEnv:
     """An env of the problem, which agents are made for and checked against."""
     cls = _PROBLEMS[live_name(id)]
     allowed = [name for name in inspect.signature(cls).parameters if name in _SETTINGS]
+    allowed.append("observation")
     for name in settings:
         if name not in allowed:
             raise unknown(f"setting of a {live_name(id)} experiment", name, allowed)

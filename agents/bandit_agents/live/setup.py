@@ -5,12 +5,14 @@ import os
 from collections.abc import Iterable
 from typing import Any, Self
 
+import gymnasium as gym
+
 from bandit_agents.best_arm.race import ArmRace
 from bandit_agents.catalog import is_agent_name, profile_of
 from bandit_agents.live.problems import LiveBandit, LiveBestArm, LiveBestDueler, live_env, live_name
 from bandit_agents.live.state import State
 from bandit_agents.options import plain_settings
-from bandit_agents.players.adapters import as_player
+from bandit_agents.players.adapters import labelled_players
 from bandit_agents.players.base import Player
 from bandit_agents.reports.text import assignments
 from bandit_envs.core import checks
@@ -38,17 +40,15 @@ class Setup:
                 raise InputError(
                     f"This experiment's agent is {self.agent_name}, and cannot change."
                 )
-            self.player = as_player(self.agent_name, self.env)
+            self.player = _player(self.agent_name, self.env)
         elif agent is not None:
-            self.player = as_player(agent, self.env)
+            self.player = _player(agent, self.env)
             if _fingerprint(self.player) != header.get("fingerprint"):
                 raise InputError(
                     f"This is not the agent that the experiment began with, {self.agent_name}."
                 )
         elif self.env.problem.has_answer:
             raise self._agent_is_missing()
-        if self.player is not None:
-            self.player.check(self.env, self.agent_name)
 
     @classmethod
     def new(
@@ -73,8 +73,9 @@ class Setup:
         header = {"problem": id, "settings": settings, "agent": agent, "fingerprint": None}
         if not _is_name(agent):
             is_path = isinstance(agent, str | os.PathLike)
-            label, agent = os.fspath(agent) if is_path else None, as_player(agent, env)
-            header |= {"agent": label or agent.name, "fingerprint": _fingerprint(agent)}
+            player = _player(agent, env)
+            label = os.fspath(agent) if is_path else player.name
+            header |= {"agent": label, "fingerprint": _fingerprint(player)}
         if ties is not None and env.problem.family_name != "bernoulli":  # type: ignore[attr-defined]
             raise InputError("ties can be set only for duels and Bernoulli arms.")
         ties = None if ties is None else checks.flag("ties", ties)
@@ -151,6 +152,11 @@ def _default_agent(problem: Any) -> str:
     return (
         "thompson" if isinstance(problem, LiveBandit) else profile_of(problem).line_up(problem)[0]
     )
+
+
+def _player(agent: Any, env: gym.Env) -> Player:
+    (player,) = labelled_players([agent], env).values()
+    return player
 
 
 def _is_name(agent: Any) -> bool:

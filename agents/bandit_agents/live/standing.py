@@ -44,7 +44,7 @@ def standing_of(state: State, n_arms: int) -> Standing:
             evidence[arm] = least / test.threshold.at(test.pulls)
     elif isinstance(agent, Betting):
         leaders = [int(agent.ranking[0])]
-        evidence = 1 - np.log(agent.risks) / math.log(agent.delta)
+        evidence = 1 - np.log(agent.wagers.risks) / math.log(agent.wagers.delta)
         is_out[agent.ranking[agent.survivors :]] = True
     elif isinstance(agent, Tournament):
         standing = [*agent.field[: agent.n_through], *agent.field[agent.place : agent.n_field]]
@@ -120,8 +120,9 @@ def notes_on(state: State) -> list[str]:
             f"their batch are pending. Tell or cancel those, from trial {state.oldest_pending}."
         )
     if state.n_cancelled and state.keeps_order:
+        verb = "was" if state.n_cancelled == 1 else "were"
         notes.append(
-            f"{state.n_cancelled:,} of {len(state.actions):,} trials were cancelled. If that "
+            f"{state.n_cancelled:,} of {len(state.actions):,} trials {verb} cancelled. If that "
             "depended on their outcomes, the answer is only about trials that are not cancelled."
         )
     if state.n_unchosen and not state.takes_late_outcomes and _compiled_agent(state):

@@ -12,7 +12,8 @@ from bandit_agents.live.problems import Live, LiveBestArm, LiveReservoirRegret
 from bandit_agents.live.store import ANSWER, ASK, CANCEL, POOL, TELL, Event
 from bandit_agents.players.base import Player
 from bandit_envs.core.kernels import Batch
-from bandit_envs.drivers.unwrapping import problem_of
+from bandit_envs.drivers.unwrapping import is_plain, problem_of
+from bandit_envs.errors import InputError
 
 
 class ImpossibleEventError(Exception):
@@ -28,7 +29,9 @@ class State:
 
     def __init__(self, env: gym.Env, player: Player | None, seed: int) -> None:
         if player is not None and player.kernel is None:
-            env, stepper = player.stepper(env)
+            env, stepper = player.stepper(getattr(player, "env", env))
+            if not is_plain(env):
+                raise InputError("An experiment cannot play an agent that needs a wrapper.")
         problem: Any = problem_of(env)
         problem.keep_history()
         self.problem: Batch[Live] = Batch(problem)

@@ -76,7 +76,8 @@ class Store:
         except FileExistsError:
             raise InputError(f"{path} exists. Open it, or choose another name.") from None
         with contextlib.ExitStack() as undo:
-            undo.callback(path.unlink)
+            for ending in ("", "-wal", "-shm"):
+                undo.callback(Path(f"{path}{ending}").unlink, missing_ok=True)
             store = cls(path)
             undo.callback(store.close)
             with store.translated_errors():
