@@ -1,16 +1,18 @@
 """An experiment's results: an outcome for each trial, or successes and trials for each arm."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bandit_agents.data import headings, means
 from bandit_agents.data.files import UTF8, Sheet
 from bandit_agents.data.outcomes import TIE
-from bandit_agents.data.tables import Table, folded, parse_numbers, tidy
+from bandit_agents.data.tables import Table, folded, parse_numbers
 from bandit_envs.errors import InputError
 
 _USUAL = {
@@ -89,7 +91,7 @@ def _outcomes(table: Table, arms_by_trial: Sequence[tuple[str, ...]]) -> Told:
             differs = [
                 keys[cells[code]] != keys[name] for code, name in zip(codes, asked, strict=True)
             ]
-            table.refuse(differs, "is not the arm that this trial was handed out with", role)
+            table.refuse(differs, "is not the arm of this trial; see ignore=", role)
     is_cancelled = np.isnan(outcomes)
     told = zip(ids[~is_cancelled].tolist(), outcomes[~is_cancelled].tolist(), strict=True)
     return Told(list(told), ids[is_cancelled].tolist(), {})
@@ -97,19 +99,18 @@ def _outcomes(table: Table, arms_by_trial: Sequence[tuple[str, ...]]) -> Told:
 
 def _counts(table: Table, names: Sequence[str]) -> dict[str, tuple[float, float]]:
     codes, cells = table.distinct("arm")
-    arms = []
-    for cell in (cells[code] for code in codes):
-        alike = [name for name in names if tidy(name) == cell] or [
-            name for name in names if _key(name) == _key(cell)
-        ]
-        arms.append(alike[0] if len(alike) == 1 else None)
-    table.refuse([arm is None for arm in arms], "is not the name of one arm", "arm")
-    table.refuse([arm in arms[:row] for row, arm in enumerate(arms)], "appears twice", "arm")
+    keys = Counter(map(_key, names))
+    by_key = {_key(name): name for name in names if keys[_key(name)] == 1}
+    exact = set(names)
+    found = [cell if cell in exact else by_key.get(_key(cell)) for cell in cells]
+    arms = pd.Index(found, dtype=object)[codes]
+    table.refuse(arms.isna(), "is not the name of one arm", "arm")
+    table.refuse(arms.duplicated(), "appears twice", "arm")
     successes, trials = table.counts("successes"), table.counts("trials")
     table.refuse(np.isnan(successes + trials), "a count is missing")
-    if not arms:
+    if arms.empty:
         raise InputError(f"{table.source} has no counts.")
-    return dict(zip(arms, zip(successes.tolist(), trials.tolist(), strict=True), strict=True))  # type: ignore[arg-type]
+    return dict(zip(arms, zip(successes.tolist(), trials.tolist(), strict=True), strict=True))
 
 
 def _key(name: str) -> str:

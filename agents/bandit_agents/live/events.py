@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections import defaultdict
-from collections.abc import Mapping, Sized
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ def ending_events(state: State, setup: Setup, told: list[Any], cancelled: list[A
     """For pairs of trial and outcome, and for trials to cancel. What is already so needs none."""
     endings = []
     for pair in told:
-        if not isinstance(pair, Sized) or len(pair) != 2:
+        if not isinstance(pair, Collection) or len(pair) != 2:
             raise InputError(f"Give outcomes by trial, or as pairs of the two, not {pair!r}.")
         trial, outcome = pair
         id = _checked_trial(state, setup, trial)

@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import math
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
@@ -35,14 +34,14 @@ class Trial(NamedTuple):
 class Experiment:
     """An agent that plays a problem on real outcomes, kept in one SQLite file.
 
-    Make one with `create` or `open`. Threads may share it; each process opens its own. A call that
-    returns is on the disk, and one that raises an `InputError` has changed nothing.
+    Make one with `create` or `open`. Threads and processes may use it at once. What a call has
+    recorded is on the disk when it returns, and one that raises an `InputError` has changed nothing.
     """
 
     def __init__(self, store: Store, setup: Setup, state: State) -> None:
         self._store, self._setup, self._state = store, setup, state
         self._is_astray = False  # whether the state may hold something that the file does not
-        self._lock = threading.RLock()
+        self._warned_of: int | None = None
 
     @classmethod
     def create(
@@ -118,6 +117,7 @@ class Experiment:
         with self._writing() as state:
             start, count = len(state.actions), int(min(n, state.room))
             if count:
+                self._warn_if_held_up(state)
                 self._setup.check_can_ask(state, count)
                 self._is_astray = True  # choosing changes the agent
                 self._record(state.new_trials(count))
@@ -216,9 +216,10 @@ class Experiment:
         limit = math.inf if budget is None else checks.integer("budget", budget, 0, math.inf)
         left_over = self.pending[::-1] if checks.flag("resume", resume) else []
         with self._reading() as state:
-            total: Any = min(limit, state.room + len(left_over))
+            most = min(limit, state.room + len(left_over))
+        total: Any = None if most == math.inf else most
         calls = 0
-        with progress_bar("Trials", None if total == math.inf else total, progress) as advance:
+        with progress_bar("Trials", total, progress) as advance:
             while calls < limit and not self.done:
                 while left_over and left_over[-1].id not in self._state.pending:
                     left_over.pop()
@@ -298,8 +299,7 @@ class Experiment:
 
     def close(self) -> None:
         """Let go of the file. This also happens when the experiment is no longer used."""
-        with self._lock:
-            self._store.close()
+        self._store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -307,19 +307,22 @@ class Experiment:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).open, (self._store.address, self._setup.given_agent)
+
     def __repr__(self) -> str:
         return f"<Experiment {self._store.path}: {self._setup.title}>"
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[State]:
         """The state, with whatever other processes have added."""
-        with self._lock:
+        with self._store.lock:
             yield self._catch_up()
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[State]:
         """The same, with other writers kept out."""
-        with self._lock:
+        with self._store.lock:
             if self._is_astray:  # a whole replay should keep nobody waiting
                 self._catch_up()
             with self._store.transaction():
@@ -362,6 +365,13 @@ class Experiment:
                 _LOG.warning(
                     f"Another process ended trial {trial.id} first, so {outcome} is not used."
                 )
+
+    def _warn_if_held_up(self, state: State) -> None:
+        """A trial that was lost, as in a crash, would keep the experiment from ever ending."""
+        is_held_up = state.n_waiting >= max(100, 10 * len(state.pending))
+        if is_held_up and self._warned_of != state.oldest_pending:
+            self._warned_of = state.oldest_pending
+            _LOG.warning(standing.waiting_note(state))
 
     def _answer(self, state: State) -> Any:
         names = [self._setup.names[arm] for arm in state.answer or []]

@@ -33,7 +33,7 @@ class Setup:
         if not all(isinstance(header.get(name), kind) for name, kind in _HEADER.items()):
             raise InputError("The experiment's file is damaged: a setting is missing.")
         self.names, self.header, self.agent_name = names, header, header["agent"]
-        self.env = live_env(header["problem"], names, header["settings"])
+        self.given_agent, self.env = agent, live_env(header["problem"], names, header["settings"])
         self.player: Player | None = None
         if header.get("fingerprint") is None and _is_name(self.agent_name):
             if agent not in (None, self.agent_name):

@@ -103,7 +103,7 @@ def guarantee_of(state: State) -> list[str]:
     if state.keeps_batches and known.threshold.kind == "heuristic" and not is_race:
         return ["None: the heuristic threshold has no proof."]
     return [
-        f"The chance of {_wrong_answer(state)} is at most {known.delta:g}, however often you look. "
+        f"The chance of {_wrong_answer(state)} is at most {known.delta:g}, however often you look.",
         "A leader before the end has no guarantee, and nor have the means.",
         f"It assumes {_assumptions(state, is_race)}.",
         "Outcomes may be late, even because of their value. But a trial must not be cancelled "
@@ -113,12 +113,7 @@ def guarantee_of(state: State) -> list[str]:
 
 def notes_on(state: State) -> list[str]:
     """What the user should know of this experiment in particular."""
-    notes, n_waiting = [], state.n_uncounted - len(state.pending)
-    if n_waiting and state.answer is None:
-        notes.append(
-            f"{n_waiting:,} told outcomes do not count yet, since earlier trials or the rest of "
-            f"their batch are pending. Tell or cancel those, from trial {state.oldest_pending}."
-        )
+    notes = [waiting_note(state)] if state.n_waiting and state.answer is None else []
     if state.n_cancelled and state.keeps_order:
         verb = "was" if state.n_cancelled == 1 else "were"
         notes.append(
@@ -133,19 +128,29 @@ def notes_on(state: State) -> list[str]:
     return notes
 
 
+def waiting_note(state: State) -> str:
+    """Why some outcomes do not count yet, and what to do."""
+    count = "1 outcome waits" if state.n_waiting == 1 else f"{state.n_waiting:,} outcomes wait"
+    return (
+        f"{count} for pending trials, and will count only once those are told or cancelled. The "
+        f"oldest is trial {state.oldest_pending}."
+    )
+
+
 def picture_of(state: State, names: list[str], title: str) -> Any:
     """The problem's own picture, above the evidence if there is any."""
-    _, evidence, is_out = standing_of(state, len(names))
+    leaders, evidence, is_out = standing_of(state, len(names))
     has_evidence = np.isfinite(evidence).any()
-    figure = above = new_figure(height=8.1 if has_evidence else 5.4)
+    figure: Any = new_figure(height=8.1 if has_evidence else 5.4)
+    above = figure
     figure.suptitle(plot_text(title, 80), fontsize=14, **fonts_for([title]))
     if has_evidence:
         above, below = figure.subfigures(2, height_ratios=(2, 1))
         axes = below.subplots()
         axes.bar(range(len(names)), np.nan_to_num(evidence), color=np.where(is_out, GREY, BLUE))
         axes.axhline(1, color=GREY, linestyle="--")
-        label_axes(axes, "arm", "evidence", "Against each arm: at 1 it is ruled out")
-        arm_ticks(axes.xaxis, names)
+        label_axes(axes, "arm", "evidence", "Against each arm but the leader (★); 1 rules it out")
+        arm_ticks(axes.xaxis, names, next(iter(leaders), None))
     state.problem.snapshot().draw(above, reveal=False)
     return figure
 

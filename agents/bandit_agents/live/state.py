@@ -74,6 +74,11 @@ class State:
         return len(self.actions) - self.n_cancelled - self.n_counted
 
     @property
+    def n_waiting(self) -> int:
+        """The outcomes that have been told, but wait for earlier ones."""
+        return self.n_uncounted - len(self.pending)
+
+    @property
     def room(self) -> float:
         """How many more trials may be asked for."""
         if self.keeps_order:
@@ -210,7 +215,8 @@ class State:
         """What the agent would choose next, if the awaited trials and `chosen` went as expected."""
         if not count:
             return []
-        rehearsal, actions = self.rehearsal, []
+        rehearsal = self.rehearsal
+        actions: list[int] = []
         if self.n_rehearsed is None:
             rehearsal.begin(len(self.actions), functools.cache(self.problem.snapshot().expected))
         rehearsal.suppose(self.uncounted_actions(self.n_rehearsed or 0) + chosen)

@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import os
 import sqlite3
+import threading
 import time
 import weakref
 from collections.abc import Iterable, Iterator
@@ -52,19 +54,40 @@ class Store:
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise InputError(f"There is no experiment file {path}.")
-        self.path = path
-        with self.translated_errors():
-            self.connection = sqlite3.connect(
-                f"{path.absolute().as_uri()}?mode=rw",
+        self.path, self.address = path, path.absolute()
+        self.lock, self.is_closed = threading.RLock(), False
+        self._connections: list[sqlite3.Connection] = []  # one, or none
+        weakref.finalize(self, _close_all, self._connections)
+        _STORES.add(self)
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """Made on first use, and again after a fork."""
+        if self.is_closed:
+            raise InputError(f"The experiment {self.path} has been closed.")
+        if not self._connections:
+            connection = sqlite3.connect(
+                f"{self.address.as_uri()}?mode=rw",
                 _PATIENCE,
                 isolation_level=None,
                 check_same_thread=False,
                 uri=True,
             )
-            self.close = weakref.finalize(self, self.connection.close)
-            self.connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("PRAGMA synchronous = FULL")
             # A short log is soon written over, which is quicker to make durable than a growing one.
-            self.connection.execute("PRAGMA wal_autocheckpoint = 100")
+            connection.execute("PRAGMA wal_autocheckpoint = 100")
+            self._connections.append(connection)
+        return self._connections[0]
+
+    def disconnect(self) -> None:
+        """Let go of the file until it is next used."""
+        _close_all(self._connections)
+
+    def close(self) -> None:
+        """Let go of the file for good."""
+        with self.lock:
+            self.is_closed = True
+            self.disconnect()
 
     @classmethod
     def create(cls, path: Path, names: list[str], settings: dict[str, Any]) -> "Store":
@@ -133,8 +156,6 @@ class Store:
         """Tell a file that is no experiment from a disk that has failed."""
         try:
             yield
-        except sqlite3.ProgrammingError:
-            raise InputError(f"The experiment {self.path} has been closed.") from None
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorname in ("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_ERROR"):
                 raise InputError(
@@ -147,3 +168,31 @@ class Store:
     def _rows(self, query: str, *values: Any) -> list[Any]:
         with self.translated_errors():
             return self.connection.execute(query, values).fetchall()
+
+
+_STORES: weakref.WeakSet[Store] = weakref.WeakSet()
+_HELD: list[Store] = []
+
+
+def _close_all(connections: list[sqlite3.Connection]) -> None:
+    while connections:
+        connections.pop().close()
+
+
+def _before_fork() -> None:
+    """A child would inherit SQLite's belief that it holds the file's locks, but not the locks."""
+    for store in list(_STORES):
+        store.lock.acquire()
+        _HELD.append(store)
+        store.disconnect()
+
+
+def _after_fork() -> None:
+    while _HELD:
+        _HELD.pop().lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
+    )

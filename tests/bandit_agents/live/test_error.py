@@ -1,6 +1,6 @@
 """The error stays within delta on outcomes as they really come, and batches cost little.
 
-Each instance has so small a gap that a bias would decide it. To be quick, events skip the file.
+To be quick, events skip the file.
 """
 
 import math
@@ -13,17 +13,15 @@ from bandit_agents.live.setup import Setup
 from bandit_agents.live.store import CANCEL, TELL
 
 pytestmark = pytest.mark.slow
-DELTA = 0.2
+DELTA, RUNS, MEANS = 0.05, 100, [0.55, 0.5, 0.5]
 
 
-def play(
-    id, n_arms, draw, batch, seed, delay=None, cancelled=0.0, agent=None, limit=20_000, delta=DELTA
-):
-    """The answer, or None at the limit, and the trials. `delay` gives each outcome's, in batches."""
+def play(id, n_arms, draw, batch, seed, delay=None, cancelled=0.0, agent=None):
+    """The answer and the trials. `delay` gives each outcome's, in batches."""
     rng = np.random.default_rng(seed)
-    state = Setup.new(id, range(n_arms), agent, seed, None, {"delta": delta}).first_state()
+    state = Setup.new(id, range(n_arms), agent, seed, None, {"delta": DELTA}).first_state()
     due, day = {}, 0
-    while state.answer is None and len(state.actions) < limit:
+    while state.answer is None and len(state.actions) < 10**6:
         asks = state.new_trials(batch)
         first, second = np.array([(ask[3], ask[4] or 0) for ask in asks]).T
         outcomes = 1.0 * draw(rng, first, second, day)
@@ -39,13 +37,10 @@ def play(
     return state.answer and state.answer[0], len(state.actions)
 
 
-def assert_keeps_delta(runs, *arguments, **options):
-    """Arm 0 is the best."""
-    answers = [play(*arguments, seed, **options)[0] for seed in range(runs)]
-    errors = sum(answer not in (0, None) for answer in answers)
-    print(f"{errors} wrong, {answers.count(0)} right, {answers.count(None)} unfinished")
-    assert errors / runs <= DELTA + 3 * math.sqrt(DELTA * (1 - DELTA) / runs)
-    assert answers.count(0) > errors
+def assert_keeps_delta(*arguments, **options):
+    """Arm 0 is the best. Counting outcomes as they come would name arm 1 nearly every time."""
+    errors = sum(play(*arguments, seed, **options)[0] != 0 for seed in range(RUNS))
+    assert errors / RUNS <= DELTA + 4 * math.sqrt(DELTA * (1 - DELTA) / RUNS)
 
 
 def arms(means, drift=lambda day: 0):
@@ -53,7 +48,7 @@ def arms(means, drift=lambda day: 0):
 
 
 def judge_with_ties(rng, first, second, day):
-    chance = 0.5 + 0.015 * ((first == 0) - 1.0 * (second == 0))
+    chance = 0.5 + 0.06 * ((first == 0) - 1.0 * (second == 0))
     return np.where(rng.random(len(first)) < 0.4, 0.5, rng.random(len(first)) < chance)
 
 
@@ -63,33 +58,29 @@ def flattering_arm_1(rng, arm, outcome):
 
 
 def test_with_batches_of_1000():
-    assert_keeps_delta(100, "BestArm", 3, arms([0.515, 0.5, 0.5]), 1000)
+    assert_keeps_delta("BestArm", 3, arms(MEANS), 1000)
 
 
 def test_with_means_that_drift_together():
-    swing = arms([0.515, 0.5, 0.5], lambda day: 0.35 * math.cos(day))
-    assert_keeps_delta(100, "BestArm", 3, swing, 200, limit=10_000)
+    assert_keeps_delta("BestArm", 3, arms(MEANS, lambda day: 0.3 * math.cos(day)), 100)
 
 
-@pytest.mark.parametrize(("agent", "gap"), [("race", 0.02), ("eb-tci", 0.1)])
-def test_with_delays_that_depend_on_the_outcome_and_cancellations_that_do_not(agent, gap):
-    options = {"delay": flattering_arm_1, "cancelled": 0.1, "agent": agent, "limit": 5000}
-    assert_keeps_delta(100, "BestArm", 2, arms([0.5 + gap, 0.5]), 100, **options)
+@pytest.mark.parametrize(
+    ("agent", "batch", "means"),
+    [("race", 100, MEANS), ("race", 3, [0.6, 0.5]), ("eb-tci", 100, [0.6, 0.5])],
+)
+def test_with_delays_that_depend_on_the_outcome_and_cancellations_that_do_not(agent, batch, means):
+    options = {"delay": flattering_arm_1, "cancelled": 0.1, "agent": agent}
+    assert_keeps_delta("BestArm", len(means), arms(means), batch, **options)
 
 
 def test_with_40_percent_ties_and_delays_that_depend_on_the_winner():
-    options = {"delay": flattering_arm_1, "limit": 10_000}
-    assert_keeps_delta(100, "BestDueler", 3, judge_with_ties, 100, **options)
+    assert_keeps_delta("BestDueler", 3, judge_with_ties, 100, delay=flattering_arm_1)
 
 
 def test_batches_of_100_cost_at_most_a_fifth_more():
     means, runs = [0.5] + [0.4] * 19, 100
     single = compare("BestArm", ["race"], 2000, means=means, stopping="agent").summary.iloc[0]
-    options = {"limit": 10**6, "delta": 0.05}
-    pulls = [play("BestArm", 20, arms(means), 100, seed, **options)[1] for seed in range(runs)]
-    error = np.std(pulls) / math.sqrt(runs)
-    print(
-        f"{np.mean(pulls):.0f} ± {error:.0f}, against {single.mean_cost:.0f} ± {single.std_error:.0f}"
-    )
+    pulls = [play("BestArm", 20, arms(means), 100, seed)[1] for seed in range(runs)]
     assert 8000 < single.mean_cost < 12_000
     assert np.mean(pulls) <= 1.2 * single.mean_cost

@@ -128,6 +128,37 @@ def test_processes_ask_and_tell_at_once(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_forked_worker_keeps_its_outcomes_when_the_parent_lets_go(tmp_path):
+    code = """
+import multiprocessing, pickle, sys
+from pathlib import Path
+from tests.bandit_agents.live.support import create
+
+experiment = create(Path(sys.argv[1]), delta=1e-100)
+context = multiprocessing.get_context("fork")
+turn = context.Barrier(2)
+
+def work():
+    global own
+    own = pickle.loads(pickle.dumps(experiment))
+    own.run(lambda arm: 1, budget=5)
+    turn.wait()
+    turn.wait()
+    own.run(lambda arm: 1, budget=5)
+    experiment.run(lambda arm: 1, budget=5)
+
+child = context.Process(target=work)
+child.start()
+turn.wait()
+experiment.close()
+turn.wait()
+child.join()
+"""
+    python(code, tmp_path, cwd=ROOT)
+    assert len(told(tmp_path)) == 15
+
+
+@pytest.mark.slow
 def test_every_acknowledged_outcome_survives_a_kill(tmp_path):
     create(tmp_path, **ENDLESS).close()
     for seconds in (0, 0.013, 0.1, 0.2):

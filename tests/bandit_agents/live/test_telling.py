@@ -12,18 +12,20 @@ from tests.bandit_agents.live.support import coins, create, play_batch, reopen, 
 from tests.support import assert_rate
 
 
-def test_outcomes_wait_for_their_batch_and_the_status_says_so(tmp_path):
+def test_outcomes_wait_for_their_batch_and_the_status_says_so(tmp_path, caplog):
     experiment, judge = create(tmp_path), coins([0.2, 0.8, 0.4])
     play_batch(experiment, judge, 30)
     first, *rest = experiment.ask(300)
     experiment.tell_many({trial: judge(*trial.arms) for trial in rest})
     assert not experiment.done
     assert experiment.pending == [first]
-    assert "299 told outcomes do not count yet" in experiment.status["notes"][0]
-    assert "from trial 30" in experiment.status["notes"][0]
+    assert "299 outcomes wait" in experiment.status["notes"][0]
+    assert "oldest is trial 30" in experiment.status["notes"][0]
+    experiment.cancel(*experiment.ask())
+    assert "oldest is trial 30" in caplog.text
     experiment.cancel(first)
     assert experiment.answer == "b"
-    assert "1 of 330 trials was cancelled" in experiment.status["notes"][0]
+    assert "2 of 331 trials were cancelled" in experiment.status["notes"][0]
     table = experiment.table
     assert table.state.tolist() == ["ruled out", "answer", "ruled out"]
     assert (table.evidence[["a", "c"]] >= 1).all()
