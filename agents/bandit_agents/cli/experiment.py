@@ -15,7 +15,7 @@ from bandit_agents import writing
 from bandit_agents.cli import arguments as arg
 from bandit_agents.cli.output import print_report
 from bandit_agents.options import parse_assignments
-from bandit_agents.reports.text import Lines, assignments, number, table
+from bandit_agents.reports.text import Lines, number, table
 from bandit_agents.writing import _as_text
 from bandit_envs.errors import InputError
 from bandit_envs.rendering.text import printable
@@ -86,13 +86,13 @@ def ask(
     if out:
         try:
             with writing.whole_file(out) as saved:
-                saved.write(_as_csv(trials, str).encode(arg.UTF8))
+                saved.write(f"{_as_csv(trials, str)}\n".encode(arg.UTF8))
         except OSError as error:
             raise OSError(f"{error}. The trials are recorded: --pending lists them.") from None
     if json or not out:
         report = [{"trial": trial.id, "arms": trial.arms} for trial in trials]
         shown = printable if sys.stdout.isatty() else str
-        print_report(report, lambda _: iter([_as_csv(trials, shown).removesuffix("\n")]), json)
+        print_report(report, lambda _: iter([_as_csv(trials, shown)]), json)
 
 
 @experiment.command()
@@ -185,19 +185,19 @@ def _check_is_other(out: Path | None, file: Path) -> None:
 
 
 def _as_csv(trials: list[Any], shown: Any) -> str:
-    page = io.StringIO()
-    writer = csv.writer(page, lineterminator="\n")
     sides = ["first", "second"] if trials and len(trials[0].arms) == 2 else ["arm"]
-    writer.writerow(["trial", *sides, "outcome"])
-    writer.writerows([id, *(_as_text(shown(arm)) for arm in arms), ""] for id, arms in trials)
-    return page.getvalue()
+    rows = [[id, *(_as_text(shown(arm)) for arm in arms), ""] for id, arms in trials]
+    return "\n".join(map(_csv_line, [["trial", *sides, "outcome"], *rows]))
+
+
+def _csv_line(cells: list[Any]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(cells)  # which quotes only the line endings that it writes itself
+    return line.getvalue().removesuffix("\r\n")
 
 
 def _status_lines(status: dict[str, Any]) -> Lines:
-    settings = assignments(status["settings"])
-    yield printable(
-        f"{status['problem']}{f' ({settings})' if settings else ''}, by {status['agent']}"
-    )
+    yield printable(status["title"])
     horizon = f" of {status['horizon']:,}" if status["horizon"] else ""
     yield "{outcomes:,}{} outcomes, {pending:,} pending, {cancelled:,} cancelled\n".format(
         horizon, **status

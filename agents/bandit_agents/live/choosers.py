@@ -22,9 +22,10 @@ class Chooser:
     This base stands in for an agent that was not given, and follows an experiment without choosing.
     """
 
-    takes_ties = takes_late_outcomes = spreads_trials = False
+    spreads_trials = False
 
-    def __init__(self) -> None:
+    def __init__(self, takes_ties: bool = False, takes_late_outcomes: bool = False) -> None:
+        self.takes_ties, self.takes_late_outcomes = takes_ties, takes_late_outcomes
         self.upcoming: deque[int] = deque()
 
     def peek(self, place: int = 0) -> int:
@@ -71,8 +72,7 @@ class CompiledChooser(Chooser):
     """A compiled agent, in the state that `compare` starts its first episode with."""
 
     def __init__(self, agent: Agent, seed: int) -> None:
-        super().__init__()
-        self.takes_ties, self.takes_late_outcomes = agent.takes_ties, agent.takes_late_outcomes
+        super().__init__(agent.takes_ties, agent.takes_late_outcomes)
         self.spreads_trials = agent.spreads_trials
         self.agent = Batch(agent)
         self.agent.bind(_begin, 0)(seed)

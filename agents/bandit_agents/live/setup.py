@@ -1,7 +1,9 @@
 """What is fixed when an experiment is made: its problem, arms, settings and agent."""
 
+import copy
 import json
 import os
+import re
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -9,6 +11,7 @@ import gymnasium as gym
 
 from bandit_agents.best_arm.race import ArmRace
 from bandit_agents.catalog import is_agent_name, profile_of
+from bandit_agents.live.choosers import Chooser
 from bandit_agents.live.problems import LiveBandit, LiveBestArm, LiveBestDueler, live_env, live_name
 from bandit_agents.live.state import State
 from bandit_agents.options import plain_settings
@@ -20,6 +23,7 @@ from bandit_envs.core.random import seed_key
 from bandit_envs.errors import InputError
 
 _HEADER = {"problem": str, "settings": dict, "agent": str, "seed": int}
+_ABILITIES = ("takes_ties", "takes_late_outcomes")
 
 
 class Setup:
@@ -63,10 +67,8 @@ class Setup:
         """From the arguments of `Experiment.create`."""
         id, names, settings = live_name(id), _checked_names(arms), _as_json(settings)
         if id == "BestArm" and "stopping" not in settings:
-            is_race = agent in (None, ArmRace) or (
-                _is_name(agent) and agent.strip().lower() == "race"
-            )
-            if is_race or settings.get("tolerance"):
+            is_race = _is_name(agent) and agent.strip().lower() == "race"
+            if is_race or agent in (None, ArmRace) or settings.get("tolerance"):
                 settings["stopping"] = "agent"
         env = live_env(id, names, settings)
         agent = _default_agent(env.problem) if agent is None else agent
@@ -76,6 +78,7 @@ class Setup:
             player = _player(agent, env)
             label = os.fspath(agent) if is_path else player.name
             header |= {"agent": label, "fingerprint": _fingerprint(player)}
+            header |= {name: getattr(player.kernel, name, False) for name in _ABILITIES}
         if ties is not None and env.problem.family_name != "bernoulli":  # type: ignore[attr-defined]
             raise InputError("ties can be set only for duels and Bernoulli arms.")
         ties = None if ties is None else checks.flag("ties", ties)
@@ -83,7 +86,8 @@ class Setup:
 
     def first_state(self) -> State:
         """The state before any event."""
-        state = State(self.env, self.player, self.header["seed"])
+        stand_in = Chooser(*(bool(self.header.get(name)) for name in _ABILITIES))
+        state = State(self.env, self.player or stand_in, self.header["seed"])
         if self.header.get("ties") and not state.takes_ties:
             raise self.no_ties(state)
         state.takes_ties &= self.header.get("ties") is not False
@@ -92,16 +96,14 @@ class Setup:
     @property
     def title(self) -> str:
         """The problem, its settings and the agent."""
-        settings = assignments(self.header["settings"])
-        return (
-            f"{self.header['problem']}{f' ({settings})' if settings else ''}, by {self.agent_name}"
-        )
+        problem, settings = self.header["problem"], assignments(self.header["settings"])
+        problem += f" ({settings})" if settings else ""
+        return f"{problem}, by {self.agent_name}"
 
     def summary(self, state: State) -> dict[str, Any]:
         """The header, as a status shows it."""
-        return {name: self.header[name] for name in _HEADER} | {
-            "horizon": state.rules.horizon or None
-        }
+        header = {name: copy.deepcopy(self.header[name]) for name in _HEADER}
+        return {"title": self.title, **header, "horizon": state.rules.horizon or None}
 
     def limits(self, state: State) -> list[str]:
         """What the experiment will refuse, to be known before any trial is run."""
@@ -149,9 +151,9 @@ def _default_agent(problem: Any) -> str:
         return "eb-tci" if ArmRace.objection_to(problem.known) else "race"
     if isinstance(problem, LiveBestDueler):
         return "race"
-    return (
-        "thompson" if isinstance(problem, LiveBandit) else profile_of(problem).line_up(problem)[0]
-    )
+    if isinstance(problem, LiveBandit):
+        return "thompson"
+    return profile_of(problem).line_up(problem)[0]
 
 
 def _player(agent: Any, env: gym.Env) -> Player:
@@ -174,9 +176,7 @@ def _checked_names(arms: Any) -> list[str]:
         raise InputError(f"arms must be a list of names, not {arms!r}.")
     names = [] if arms is None else list(map(str, arms))
     for name in names:
-        if not name.strip() or any(
-            letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in name
-        ):
+        if not name.strip() or re.search(r"[\0\ud800-\udfff]", name):
             raise InputError(f"An arm's name must be text that is not blank, unlike {name!r}.")
     return names
 

@@ -27,8 +27,8 @@ class State:
     batch at a time. Which outcomes come quickest then makes no difference.
     """
 
-    def __init__(self, env: gym.Env, player: Player | None, seed: int) -> None:
-        if player is not None and player.kernel is None:
+    def __init__(self, env: gym.Env, player: Player | Chooser, seed: int) -> None:
+        if isinstance(player, Player) and player.kernel is None:
             env, stepper = player.stepper(getattr(player, "env", env))
             if not is_plain(env):
                 raise InputError("An experiment cannot play an agent that needs a wrapper.")
@@ -38,10 +38,11 @@ class State:
         self.problem.bind(_begin, 0)(seed)
         self._play = self.problem.bind(_play, 0, 0.0)
         self.rules: Live = self.problem.snapshot()
-        self.chooser = Chooser()
-        if player is not None and player.kernel is not None:
+        if isinstance(player, Chooser):
+            self.chooser = player
+        elif player.kernel is not None:
             self.chooser = CompiledChooser(player.kernel, seed)
-        elif player is not None:
+        else:
             self.chooser = ObservingChooser(env, stepper, self.problem, seed)
 
         self.keeps_order, self.keeps_batches = problem.has_answer, isinstance(problem, LiveBestArm)
@@ -65,7 +66,9 @@ class State:
         #: The named arms, once there is an answer. It is empty if the agent has named nobody.
         self.answer: list[int] | None = None
         self.recorded_answer: list[int] | None = None
-        self.n_rehearsed: int | None = None
+        self.n_rehearsed: int | None = (
+            None  # the trials that the rehearsal knows; None if it is stale
+        )
         self.look_for_answer()
 
     @property

@@ -6,7 +6,7 @@ import pytest
 
 from bandit_agents import Experiment
 
-NAMES = ["=1+1", "two, words", "Ünï"]
+NAMES = ["=1+1", "two,\r=words", "Ünï"]
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def live(cli, tmp_path, monkeypatch):
 def test_a_spreadsheet_is_enough(live, tmp_path):
     status = {"done": False}
     while not status["done"]:
-        header, *rows = csv.reader(io.StringIO(live("ask", "-n", 30)[1]))
+        header, *rows = csv.reader(io.StringIO(live("ask", "-n", 30)[1], newline=""))
         assert {row[1] for row in rows} <= {"'=1+1", *NAMES[1:]}
         with (tmp_path / "told.csv").open("w", newline="", encoding="utf-8") as file:
             filled = [[id, arm.upper(), "0,9" if "=" in arm else "0"] for id, arm, _ in rows]
