@@ -22,24 +22,37 @@ def experiment() -> Iterator[Row]:
     """
     with tempfile.TemporaryDirectory(dir=".") as folder:
         for id in ("BestArm", "BestDueler"):
-            path = Path(folder, f"{id}.db")
-            with Experiment.create(path, id, ARMS) as live:
-                for outcomes in (100, 100_000):
-                    while (lacking := outcomes - len(live.trials)) > 0:
-                        live.tell_many(dict.fromkeys(live.ask(min(lacking, 1000)), 0.5))
-                    yield {"problem": id, "after outcomes": f"{outcomes:,}", **_times(live, path)}
+            path = Path(folder, f"{id}-long.db")
+            with (
+                _after(100, Path(folder, f"{id}.db"), id) as short,
+                _after(100_000, path, id) as long,
+            ):
+                turns = [(_rate(short), _rate(long)) for _ in range(9)]
+            early, late = map(max, zip(*turns, strict=True))
+            theirs = ask("optuna", f"{folder}/{id}-study.db", ARMS, script=optuna_peer.__file__)
+            yield {
+                "problem": id,
+                "after 100 outcomes": _cell(early, theirs, 10),
+                "after 100,000": _cell(late, theirs, 10),
+                **_opening(path),
+            }
 
 
-def _times(live: Experiment, path: Path) -> Row:
-    def play() -> None:
-        for _ in range(300):
-            live.tell(live.ask()[0], 0.5)  # with nothing but ties, it never ends
+def _after(outcomes: int, path: Path, id: str) -> Experiment:
+    """With nothing but ties, it never ends."""
+    live = Experiment.create(path, id, ARMS)
+    for _ in range(100):
+        live.tell_many(dict.fromkeys(live.ask(outcomes // 100), 0.5))
+    return live
 
-    study = tempfile.mkdtemp(dir=path.parent)
-    theirs = ask("optuna", f"{study}/study.db", ARMS, script=optuna_peer.__file__)
+
+def _rate(live: Experiment) -> float:
+    return 100 / seconds(lambda: [live.tell(live.ask()[0], 0.5) for _ in range(100)], 1)
+
+
+def _opening(path: Path) -> Row:
     command = [sys.executable, "-m", "bandit_agents.cli", "experiment", "status", str(path)]
     return {
-        "ask and tell": _cell(300 / seconds(play), theirs, 10),
-        "open": f"{seconds(lambda: Experiment.open(path)):.2f} s",
-        "`status` command": f"{seconds(lambda: subprocess.check_output(command)):.2f} s",
+        "opening that": f"{seconds(lambda: Experiment.open(path)):.2f} s",
+        "its `status` command": f"{seconds(lambda: subprocess.check_output(command)):.2f} s",
     }

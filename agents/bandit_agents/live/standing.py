@@ -7,12 +7,14 @@ import numpy as np
 
 from bandit_agents.best_arm.base import ArmAgent
 from bandit_agents.best_arm.race import ArmRace
+from bandit_agents.best_dueler.base import MarginAgent
 from bandit_agents.best_dueler.betting import Betting
 from bandit_agents.best_dueler.knockouts import Tournament
 from bandit_agents.best_dueler.race import DuelRace
 from bandit_agents.live.choosers import CompiledChooser
 from bandit_agents.live.problems import LiveBestArm
 from bandit_agents.live.state import State
+from bandit_agents.shipped.agents import LearnedBestDueler
 from bandit_envs.core.kernels.origins import is_users
 from bandit_envs.rendering.figures import BLUE, GREY, arm_ticks, label_axes, new_figure
 from bandit_envs.rendering.text import fonts_for, plot_text
@@ -42,10 +44,11 @@ def standing_of(state: State, n_arms: int) -> Standing:
         for arm in set(range(n_arms)) - set(leaders):
             least = min(against(leader, arm) if test.counts[leader] else 0 for leader in leaders)
             evidence[arm] = least / test.threshold.at(test.pulls)
-    elif isinstance(agent, Betting):
-        leaders = [int(agent.ranking[0])]
-        evidence = 1 - np.log(agent.wagers.risks) / math.log(agent.wagers.delta)
-        is_out[agent.ranking[agent.survivors :]] = True
+    elif isinstance(agent, Betting | LearnedBestDueler):
+        wagers: Any = agent.wagers if isinstance(agent, Betting) else agent.network.belief.wagers
+        evidence = 1 - np.log(wagers.risks) / math.log(wagers.delta)
+        is_out[:] = [wagers.is_out(arm) for arm in range(n_arms)]
+        leaders = [int(np.where(is_out, 0, wagers.weights).argmax())]
     elif isinstance(agent, Tournament):
         standing = [*agent.field[: agent.n_through], *agent.field[agent.place : agent.n_field]]
         leaders = sorted(map(int, standing), key=lambda arm: -problem.seen.wins[arm])[:1]
@@ -97,7 +100,7 @@ def guarantee_of(state: State) -> list[str]:
         return ["None: the agent aims for little regret, and its leader may not be the best arm."]
     known, is_race = problem.known, isinstance(agent, ArmRace | DuelRace)
     stops_by_test = isinstance(problem, LiveBestArm) and not problem.agent_stops
-    is_proven = isinstance(agent, ArmRace | DuelRace | ArmAgent | Betting | Tournament)
+    is_proven = isinstance(agent, ArmRace | DuelRace | ArmAgent | MarginAgent)
     if not stops_by_test and (not is_proven or is_users(type(agent))):
         return ["None: the agent stops by a rule of its own, for which no error rate is proven."]
     if state.keeps_batches and known.threshold.kind == "heuristic" and not is_race:

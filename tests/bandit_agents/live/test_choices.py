@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bandit_agents import Experiment, compare, load_model
+from bandit_agents import UCB1, Experiment, compare, load_model
 from bandit_agents.players.adapters import labelled_players
 from bandit_agents.players.base import begin_episode
 from bandit_envs.errors import InputError
@@ -52,6 +52,7 @@ def assert_plays_as_compare(folder, id, agent, instance, settings, arms=ABC):
         named = [arms[arm] for arm in info.get("answers", [info.get("answer")]) if arm >= 0]
         assert trials == row.cost
         assert experiment.answer == (named if len(named) > 1 else next(iter(named), None))
+        assert f"at most {env.unwrapped.problem.delta}" in experiment.status["guarantee"][0]
     assert same_status(experiment, reopen(folder, agent=agent))
     assert experiment.plot().axes
 
@@ -73,10 +74,11 @@ def assert_plays_as_compare(folder, id, agent, instance, settings, arms=ABC):
         slow("BestArm", "eb-tci", {"means": MEANS}, {}),
         slow("BestArm", "eb-tci", {"means": MEANS}, STOPS | {"top": 2}),
         slow("BestArm", "kl-lucb", {"means": MEANS}, STOPS | {"tolerance": 0.1}),
-        slow("Bandit", "thompson", {"means": MEANS}, {}),
+        slow("BestDueler", "learned", {"strengths": STRENGTHS}, {"epsilon": 0.15}),
+        slow("Bandit", "learned", {"means": MEANS}, {}),
+        slow("CondorcetDuel", "learned", {"n_arms": 3}, {}),
         slow("Bandit", "ucb1", {"means": [1, 4, 2]}, {"family": "poisson"}),
-        slow("CondorcetDuel", "ws-s", {"n_arms": 3}, {"regret": "strong"}),
-        slow("BradleyTerryDuel", "condorcet-bayes", {"n_arms": 3}, {}),
+        slow("BradleyTerryDuel", "ws-s", {"n_arms": 3}, {"regret": "strong"}),
         slow("GeneralDuel", "rmed1", {"n_arms": 3}, {}),
     ],
 )
@@ -120,6 +122,7 @@ def test_a_trained_model_plays_too_and_is_never_loaded_unasked(tmp_path, id, vie
         slow("BestArm", "eb-tci", STOPS),
         slow("BestArm", "ttts", {"family": "gaussian", "sigma": 1}),
         slow("Bandit", "ucb1", {"horizon": 3000}),
+        slow("Bandit", "learned", {"horizon": 3000}),
         slow("Bandit", "thompson", {"horizon": 3000}),
     ],
 )
@@ -165,6 +168,13 @@ def test_an_agent_is_refused_what_it_cannot_take(tmp_path):
         experiment.tell(trial, 0.5)
     experiment.cancel(trial)
     assert experiment.ask()[0].arms == trial.arms
+
+
+@pytest.mark.slow
+def test_without_its_unregistered_agent_an_experiment_takes_what_that_would(tmp_path):
+    create(tmp_path, "Bandit", agent=UCB1).ask(5)
+    reopen(tmp_path).tell(3, 0.5)
+    assert reopen(tmp_path, agent=UCB1).ask()[0].id == 5
 
 
 @given(st.data())
