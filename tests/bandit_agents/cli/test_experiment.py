@@ -20,7 +20,7 @@ def live(cli, tmp_path, monkeypatch):
 
 def test_a_spreadsheet_is_enough(live, tmp_path):
     for _ in range(2):
-        header, *rows = csv.reader(io.StringIO(live("ask", "-n", 30)[1], newline=""))
+        header, *rows = csv.reader(io.StringIO(live("ask", "-n", 150)[1], newline=""))
         assert {row[1] for row in rows} <= {"'=1+1", *NAMES[1:]}
         with (tmp_path / "told.csv").open("w", newline="", encoding="utf-8") as file:
             filled = [[id, arm.upper(), "0,9" if "1+1" in arm else "0"] for id, arm, _ in rows]
