@@ -45,7 +45,8 @@ def standing_of(state: State, n_arms: int) -> Standing:
             least = min(against(leader, arm) if test.counts[leader] else 0 for leader in leaders)
             evidence[arm] = least / test.threshold.at(test.pulls)
     elif isinstance(agent, Betting | LearnedBestDueler):
-        wagers: Any = agent.wagers if isinstance(agent, Betting) else agent.network.belief.wagers
+        holder: Any = agent if isinstance(agent, Betting) else agent.network.belief
+        wagers = holder.wagers
         evidence = 1 - np.log(wagers.risks) / math.log(wagers.delta)
         is_out[:] = [wagers.is_out(arm) for arm in range(n_arms)]
         leaders = [int(np.where(is_out, 0, wagers.weights).argmax())]

@@ -29,7 +29,7 @@ class State:
 
     def __init__(self, env: gym.Env, player: Player | Chooser, seed: int) -> None:
         if isinstance(player, Player) and player.kernel is None:
-            env, stepper = player.stepper(getattr(player, "env", env))
+            env, stepper = player.stepper(player.env)
             if not is_plain(env):
                 raise InputError("An experiment cannot play an agent that needs a wrapper.")
         problem: Any = problem_of(env)

@@ -28,7 +28,7 @@ def assert_plays_as_compare(folder, id, agent, instance, settings, arms=ABC):
     env = make(id, **instance, **settings)
     row = compare(env, [agent], 1, seed=7, shuffle=False, workers=1).episodes.iloc[0]
     (player,) = labelled_players([agent], env).values()
-    env, stepper = player.stepper(getattr(player, "env", env))
+    env, stepper = player.stepper(player.env)
     observation, over, trials = begin_episode(env, stepper, 7, 0), False, 0
     experiment = create(folder, id, arms, agent=agent, seed=7, **settings)
     while not over:
