@@ -17,11 +17,13 @@ if TYPE_CHECKING:
     from bandit_agents.evaluation.trajectories import Trajectories, record
     from bandit_agents.learned.models import load_model
     from bandit_agents.learned.training import train
+    from bandit_agents.live.experiment import Experiment
     from bandit_agents.players.adapters import batched, normalized, sampled, viewing
     from bandit_agents.reports.results import Results
 
 __all__ = [
     "Agent",
+    "Experiment",
     "Profile",
     "Results",
     "Trajectories",

@@ -40,11 +40,11 @@ def write_csv(table: Any, path: Path) -> None:
         if len(column) and isinstance(column.iloc[0], tuple):
             columns[f"{name}_low"], columns[f"{name}_high"] = column.str[0], column.str[1]
         elif column.dtype.kind == "O":
-            columns[_as_text(name)] = column.map(
-                {value: _as_text(value) for value in column.unique()}
+            columns[as_cell(name)] = column.map(
+                {value: as_cell(value) for value in column.unique()}
             )
         else:
-            columns[_as_text(name)] = column
+            columns[as_cell(name)] = column
     with whole_file(path) as file:
         type(table)(columns).to_csv(file, index=False)
 
@@ -91,7 +91,8 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, int | str | None) else str(value)
 
 
-def _as_text(value: Any) -> Any:
+def as_cell(value: Any) -> Any:
+    """A value for CSV. Text that a spreadsheet would run as a formula gets a quote before it."""
     risky = isinstance(value, str) and (
         value.lstrip()[:1] in tuple("=+-@") or value[:1] in ("\t", "\r")
     )

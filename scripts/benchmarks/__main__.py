@@ -9,7 +9,16 @@ import platform
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ[variable] = "1"
 
-from benchmarks import against_peers, bandit, breadth, drivers, live, ranking, system  # noqa: E402
+from benchmarks import (  # noqa: E402
+    against_peers,
+    bandit,
+    breadth,
+    drivers,
+    live,
+    players,
+    ranking,
+    system,
+)
 from benchmarks.timing import one_core, print_table  # noqa: E402
 
 SECTIONS = {
@@ -23,6 +32,9 @@ SECTIONS = {
     "smpybandits": bandit.smpybandits,
     "condorcet-bayes": breadth.condorcet_bayes,
     "experiment": live.experiment,
+    "networks": players.networks,
+    "recording": players.recording,
+    "views": drivers.views,
     "flat": breadth.flat_costs,
     "agents": breadth.agents,
     "families": breadth.families,

@@ -20,6 +20,7 @@ INSTALLS = {
     "choix": [["choix==0.4.1"]],
     "evalica": [["evalica==0.4.2"]],
     "gymnax": [["gymnax==1.1.0"]],
+    "optuna": [["optuna==5.1.0"]],
     # It imports functions that later versions of SciPy have dropped.
     "smpybandits": [["SMPyBandits==0.9.7", "numpy==1.26.4", "scipy==1.11.4"]],
 }
@@ -37,7 +38,7 @@ def ask(peer: str, *arguments: Any, script: str = peers.__file__) -> Any:
     return json.loads(subprocess.check_output(command).splitlines()[-1])
 
 
-def _cell(ours: float, theirs: float, target: float | None) -> str:
+def cell(ours: float, theirs: float, target: float | None) -> str:
     return f"{per_second(ours)} / {per_second(theirs)} = {ratio(ours / theirs, target)}"
 
 
@@ -53,7 +54,7 @@ def _by_arms(
         row: Row = {"agent": agent}
         for n in sizes:
             ours = compare_rate(id, agent, **settings_for(n))
-            row[f"{n} arms"] = _cell(ours, ask(peer, agent.partition(":")[0], n), target)
+            row[f"{n} arms"] = cell(ours, ask(peer, agent.partition(":")[0], n), target)
         yield row
 
 
@@ -97,7 +98,7 @@ def gymnax() -> Iterator[Row]:
         target = 2 if name == "Reservoir" else None  # its like: two actions and a Bernoulli outcome
         for count in (16, 1024, 16_384):
             ours = batch_rate(gym.make_vec(full_id(name), count))
-            row[f"batch of {count}"] = _cell(ours, ask("gymnax", count, False), target)
+            row[f"batch of {count}"] = cell(ours, ask("gymnax", count, False), target)
         scanned = max(ask("gymnax", count, True) for count in (1024, 16_384))
-        row["compare / its scan"] = _cell(compare_rate(name, agent, least=1), scanned, target)
+        row["compare / its scan"] = cell(compare_rate(name, agent, least=1), scanned, target)
         yield row

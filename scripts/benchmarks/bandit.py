@@ -7,7 +7,7 @@ import gymnasium as gym
 
 from bandit_envs import full_id
 from benchmarks import peers, smpybandits_peer
-from benchmarks.against_peers import _cell, ask
+from benchmarks.against_peers import ask, cell
 from benchmarks.drivers import batch_rate
 from benchmarks.timing import Row, compare_rate
 
@@ -20,11 +20,11 @@ def gymnax() -> Iterator[Row]:
     for count in (16, 1024, 16_384):
         # gymnax begins the next episode in the step that ends the last.
         envs = gym.make_vec(full_id("Bandit"), count, autoreset_mode="SameStep", **_AS_IN_GYMNAX)
-        cell = _cell(batch_rate(envs), ask("gymnax", count, False), 2)
-        yield {"random actions": f"batch of {count}", "Bandit": cell}
+        rates = cell(batch_rate(envs), ask("gymnax", count, False), 2)
+        yield {"random actions": f"batch of {count}", "Bandit": rates}
     scanned = max(ask("gymnax", count, True) for count in (1024, 16_384))
     ours = compare_rate("Bandit", "random", least=1, **_AS_IN_GYMNAX)
-    yield {"random actions": "compare / its scan", "Bandit": _cell(ours, scanned, 2)}
+    yield {"random actions": "compare / its scan", "Bandit": cell(ours, scanned, 2)}
 
 
 def smpybandits() -> Iterator[Row]:
@@ -35,5 +35,5 @@ def smpybandits() -> Iterator[Row]:
             means = peers.arm_means(n_arms)
             ours = compare_rate("Bandit", agent, means=means, horizon=horizon)
             theirs = ask("smpybandits", agent, means, horizon, script=smpybandits_peer.__file__)
-            row[f"{n_arms} arms, {horizon} pulls"] = _cell(ours, theirs, 100)
+            row[f"{n_arms} arms, {horizon} pulls"] = cell(ours, theirs, 100)
         yield row

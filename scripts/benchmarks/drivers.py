@@ -9,6 +9,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from bandit_envs import full_id, make_sb3_vec_env
+from bandit_envs.core.views import VIEWS
 from bandit_envs.registry import PROBLEMS, short_name
 from benchmarks.timing import Row, compare_rate, per_second, rate, ratio
 
@@ -94,6 +95,14 @@ def drivers() -> Iterator[Row]:
             plays = compare_rate(name, "optimal", least=1)
             row["compare"] = ratio(plays / cartpole[2], 6 if name == "Reservoir" else None)
         yield row
+
+
+def views() -> Iterator[Row]:
+    """Steps a second at default settings: random ones in a batch of 1024, and `learned` in `compare`."""
+    for name in NAMES:
+        batches = {view: gym.make_vec(full_id(name), 1024, observation=view) for view in VIEWS}
+        cells = {view: per_second(batch_rate(envs)) for view, envs in batches.items()}
+        yield {"id": name, **cells, "`learned`": per_second(compare_rate(name, "learned"))}
 
 
 def large() -> Iterator[Row]:

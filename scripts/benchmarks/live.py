@@ -8,10 +8,9 @@ from pathlib import Path
 
 from bandit_agents import Experiment
 from benchmarks import optuna_peer
-from benchmarks.against_peers import INSTALLS, _cell, ask
+from benchmarks.against_peers import ask, cell
 from benchmarks.timing import Row, seconds
 
-INSTALLS["optuna"] = [["optuna==5.1.0"]]
 ARMS = list("abcdefgh")
 
 
@@ -32,8 +31,8 @@ def experiment() -> Iterator[Row]:
             theirs = ask("optuna", f"{folder}/{id}-study.db", ARMS, script=optuna_peer.__file__)
             yield {
                 "problem": id,
-                "after 100 outcomes": _cell(early, theirs, 10),
-                "after 100,000": _cell(late, theirs, 10),
+                "after 100 outcomes": cell(early, theirs, 10),
+                "after 100,000": cell(late, theirs, 10),
                 **_opening(path),
             }
 

@@ -16,7 +16,7 @@ from bandit_agents.cli import arguments as arg
 from bandit_agents.cli.output import print_report
 from bandit_agents.options import parse_assignments
 from bandit_agents.reports.text import Lines, number, table
-from bandit_agents.writing import _as_text
+from bandit_agents.writing import as_cell
 from bandit_envs.errors import InputError
 from bandit_envs.rendering.text import printable
 
@@ -186,7 +186,7 @@ def _check_is_other(out: Path | None, file: Path) -> None:
 
 def _as_csv(trials: list[Any], shown: Any) -> str:
     sides = ["first", "second"] if trials and len(trials[0].arms) == 2 else ["arm"]
-    rows = [[id, *(_as_text(shown(arm)) for arm in arms), ""] for id, arms in trials]
+    rows = [[id, *(as_cell(shown(arm)) for arm in arms), ""] for id, arms in trials]
     return "\n".join(map(_csv_line, [["trial", *sides, "outcome"], *rows]))
 
 

@@ -12,7 +12,7 @@ from bandit_agents.live import standing
 from bandit_agents.live.events import MAX_BATCH, ending_events, pooled_events
 from bandit_agents.live.setup import Setup
 from bandit_agents.live.state import ImpossibleEventError, State
-from bandit_agents.live.store import ANSWER, Event, Store
+from bandit_agents.live.store import ANSWER, ASK, Event, Store
 from bandit_agents.progress import progress_bar
 from bandit_envs.core import checks
 from bandit_envs.errors import InputError
@@ -226,7 +226,7 @@ class Experiment:
                 trials = [left_over.pop()] if left_over else self.ask()
                 if not trials:
                     break
-                self._tell_unless_ended(trials[0], judge(*trials[0].arms))
+                self._tell_judged(trials[0], judge(*trials[0].arms))
                 calls += 1
                 advance(1)
         return self.answer
@@ -356,15 +356,17 @@ class Experiment:
                 state.apply(events[-1])
         self._store.append(events)
 
-    def _tell_unless_ended(self, trial: Trial, outcome: float) -> None:
-        """A run that starts beside another takes up the trial which that one is judging."""
+    def _tell_judged(self, trial: Trial, outcome: float) -> None:
+        """A run that starts beside another takes up the trial which that one is judging.
+
+        The later outcome is then kept as one more trial of the same arms.
+        """
         with self._writing() as state:
-            if trial.id in state.pending:
-                self._record(ending_events(state, self._setup, [(trial, outcome)], []))
-            elif state.outcomes[trial.id] != outcome:
-                _LOG.warning(
-                    f"Another process ended trial {trial.id} first, so {outcome} is not used."
-                )
+            id, has_room = trial.id, state.keeps_order or state.room
+            if id not in state.pending and state.takes_late_outcomes and has_room:
+                id = len(state.actions)
+                self._record([(ASK, id, id, *state.arms[trial.id], None)])
+            self._record(ending_events(state, self._setup, [(id, outcome)], []))
 
     def _warn_if_held_up(self, state: State) -> None:
         """A trial that was lost, as in a crash, would keep the experiment from ever ending."""

@@ -54,7 +54,7 @@ class LearnedSearch(ArmAgent):
     seed : int, optional
     """
 
-    tries_all = finds_several = True
+    tries_all = finds_several = takes_late_outcomes = True
     relies_on = ("prior",)
 
     def __init__(self, env: Any, seed: int | None = None) -> None:

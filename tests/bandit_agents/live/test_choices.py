@@ -120,6 +120,7 @@ def test_a_trained_model_plays_too_and_is_never_loaded_unasked(tmp_path, id, vie
         ("BestArm", "race", {}),
         slow("BestArm", "eb-tci", {}),
         slow("BestArm", "eb-tci", STOPS),
+        slow("BestArm", "learned", {}),
         slow("BestArm", "ttts", {"family": "gaussian", "sigma": 1}),
         slow("Bandit", "ucb1", {"horizon": 3000}),
         slow("Bandit", "learned", {"horizon": 3000}),

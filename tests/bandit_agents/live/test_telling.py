@@ -177,3 +177,14 @@ def test_a_horizon_bounds_the_trials_and_a_cancelled_one_frees_its_place(tmp_pat
     experiment.run(lambda arm: 0.25)
     assert (experiment.done, experiment.answer, experiment.status["outcomes"]) == (True, None, 10)
     assert experiment.status["guarantee"][0].startswith("None")
+
+
+@pytest.mark.parametrize("later", [0.0, 1.0])
+def test_a_trial_that_two_runs_judge_keeps_both_outcomes(tmp_path, later):
+    def slow_judge(arm):
+        reopen(tmp_path).run(lambda arm: 1.0, budget=1)
+        return later
+
+    create(tmp_path).run(slow_judge, budget=1)
+    (arm, first), (same_arm, second) = sql(tmp_path, "SELECT first, outcome FROM trials")
+    assert (arm, first, second) == (same_arm, 1.0, later)
