@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from bandit_agents.bandit import optimum
+from bandit_agents.bandit import gittins, optimum
 from bandit_agents.best_arm.profile import PullProfile
 from bandit_agents.reports.text import Lines
 from bandit_envs.best_arm.allocation import least_regret_rate
@@ -68,13 +68,15 @@ class BanditProfile(PullProfile):
         from bandit_agents.learned.presets import Preset
 
         lookahead = min(max(problem.horizon / 3, 10), 100)  # in pulls
+        is_bernoulli = isinstance(problem.known.family, Bernoulli)
+        can_plan = is_bernoulli and problem.horizon <= gittins.MAX_HORIZON
         return Preset(
             steps=4_000_000,
             scale=1.5 * problem.last_step.outcome_unit / lookahead,
             gamma=1 - 1 / lookahead,
             gae_lambda=0.6,
             policy_options={"always_sample": True},
-            teacher="gittins" if isinstance(problem.known.family, Bernoulli) else "thompson",
+            teacher="gittins" if can_plan else "thompson",
         )
 
 

@@ -133,7 +133,10 @@ class BestArmProfile(ArmProfile):
             gae_lambda=0.8,
             potential=("progress", problem.typical_steps),
             policy_options={"always_sample": True},
+            n_envs=128,  # fewer envs get further into long episodes
+            ppo={"n_steps": 128},
             teacher="eb-tci",
+            steps_after_cloning=0.15,
         )
 
 
@@ -144,14 +147,13 @@ class BayesianProfile(ArmProfile):
         from bandit_agents.learned.presets import Preset
 
         return Preset(
-            steps=4_000_000,
+            steps=1_500_000,
             scale=5 / problem.typical_steps,
             gamma=1.0,
             gae_lambda=0.8,
             potential=("p_best", problem.typical_steps),
             policy_options={"always_sample": True},
             ppo={"n_epochs": 4},
-            teacher="eb-tci",
         )
 
     def facts(self, problem: Any) -> dict[str, Any]:

@@ -69,10 +69,13 @@ def line_up_with_learner(
 
 def _trained(env: gym.Env, seed: int, steps: int | None) -> Any:
     try:
-        return train(env, seed, steps=steps, progress=True)
+        model = train(env, seed, steps=steps, progress=True)
     except TrainingInterrupted as stop:
         logging.getLogger("bandit_envs").warning("%s", stop)
         raise
+    if rule := model.trained_on["cloned"]:
+        logging.getLogger("bandit_envs").warning("PPO began as a clone of %s.", rule)
+    return model
 
 
 def _was_trained_for(model: Any, run: dict[str, Any], steps: int | None) -> bool:
@@ -85,6 +88,6 @@ def _was_trained_for(model: Any, run: dict[str, Any], steps: int | None) -> bool
 def _obstacle(problem: Problem) -> str | None:
     if importlib.util.find_spec("stable_baselines3") is None:
         return 'it needs the rl extra (pip install ".[rl]")'
-    if problem.features.n_rows > 12 or problem.typical_steps > 3000:
+    if problem.features.n_rows > 20 or problem.typical_steps > 3000:
         return "its preset is made for smaller problems; name ppo in --agents to train it anyway"
     return None

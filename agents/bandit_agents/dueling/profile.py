@@ -10,6 +10,7 @@ import numpy as np
 from bandit_agents.profile import Profile, arm_numbers
 from bandit_envs.dueling.bound import regret_constant
 from bandit_envs.dueling.instances import implied_preferences
+from bandit_envs.dueling.known import WINNERS
 
 if TYPE_CHECKING:
     from bandit_agents.learned.presets import Preset
@@ -41,20 +42,19 @@ class DuelProfile(Profile):
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.presets import Preset
 
-        typical, options = problem.typical_steps, {"always_sample": True}
-        if problem.known.regret == "weak":
+        regret = problem.known.regret
+        if regret == "weak":
             steps, scale, gamma, gae_lambda = 8_000_000, 0.1, 0.97, 0.6
         else:
-            steps, scale, gamma, gae_lambda = 10_000_000, 6 / typical, 1.0, 0.9
-        scale /= _BLIND_REGRETS.get(problem.known.regret, 1.0)
+            steps, scale, gamma, gae_lambda = 10_000_000, 6 / problem.typical_steps, 1.0, 0.9
         return Preset(
-            steps,
-            scale,
-            gamma,
-            gae_lambda,
-            policy_options=options,
-            teacher="condorcet-bayes",
-            steps_after_cloning=0.1,
+            steps=steps,
+            scale=scale / _BLIND_REGRETS.get(regret, 1.0),
+            gamma=gamma,
+            gae_lambda=gae_lambda,
+            policy_options={"always_sample": True},
+            teacher="self-sparring" if regret in WINNERS else "condorcet-bayes",
+            steps_after_cloning=0.06,
             pays_at_once=True,
         )
 

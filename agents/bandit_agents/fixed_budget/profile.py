@@ -32,6 +32,7 @@ class FixedBudgetProfile(PullProfile):
             potential=("progress", 0.4 * unit),
             policy_options={"always_sample": True},
             teacher="eb-tci",
+            steps_after_cloning=0.15,
         )
 
     def instructions(self, problem: Any) -> str:

@@ -123,7 +123,7 @@ def _with_memory(preset: Preset, problem: Problem) -> Preset:
     n_envs = min(max(12_800 // max(problem.horizon, 1), 8), 256)
     return replace(
         preset,
-        steps=2_000_000,
+        steps=1_000_000,
         policy=RecurrentArmsPolicy,
         policy_options={"always_sample": True},
         n_envs=n_envs,

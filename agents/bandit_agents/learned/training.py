@@ -173,11 +173,11 @@ def train(
     if tensorboard_log is not None:
         require_extra("dev", "tensorboard", "Logging to TensorBoard (or: pip install tensorboard)")
         options["tensorboard_log"] = str(tensorboard_log)
-    title = f"Cloning {rule}, then training" if rule else "Training"
+    title = f"Training {algorithm.__name__}" + (f" from a clone of {rule}" if rule else "")
     total = 2 * steps if rule else steps
     with (
         one_torch_thread(),
-        progress_bar(f"{title} {algorithm.__name__}", total, progress) as advance,
+        progress_bar(title, total, progress) as advance,
     ):
         try:
             model = algorithm(env=shaped, seed=derived_seed(seed, "learner"), **options)

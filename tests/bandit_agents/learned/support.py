@@ -8,3 +8,8 @@ def jolted(model):
         for weights in model.policy.parameters():
             weights.normal_(0, 0.4, generator=generator)
     return model
+
+
+def have_same_weights(one, other):
+    pairs = zip(one.policy.parameters(), other.policy.parameters(), strict=True)
+    return all(torch.equal(*pair) for pair in pairs)

@@ -43,7 +43,7 @@ class ByHand:
 
 @pytest.fixture(scope="module")
 def duel_model():
-    return train("BradleyTerryDuel", 0, steps=250_000, n_envs=64)
+    return train("BradleyTerryDuel", 0, steps=250_000, n_envs=64, clone=False)
 
 
 @pytest.mark.parametrize("name", mostly_slow(NAMES, "CondorcetDuel"))
@@ -104,14 +104,14 @@ def test_the_best_dueler_is_learned():
 
 
 @pytest.mark.slow
-def test_the_best_arm_is_learned():
-    model = train("BestArm", 0, steps=400_000, n_envs=64, min_gap=0.2)
+def test_the_best_arm_is_learned_from_scratch():
+    model = train("BestArm", 0, steps=400_000, n_envs=64, min_gap=0.2, clone=False)
     gain = compare("BestArm", [model, "round-robin"], 500, min_gap=0.2).differences("round-robin")
     assert gain.interval.item()[1] < -50
 
 
 @pytest.mark.slow
-def test_the_learner_that_sorts_arms_beats_every_constant_action_on_them():
+def test_the_learner_beats_every_constant_action_on_sorted_arms():
     class Constant:
         def __init__(self, rank):
             self.rank = rank
@@ -122,7 +122,9 @@ def test_the_learner_that_sorts_arms_beats_every_constant_action_on_them():
         def act(self, observation):
             return np.argsort(-observation[3:20:4], kind="stable")[self.rank]
 
-    agents = {"ppo": train("BestArm", 0)} | {rank: Constant(rank) for rank in range(5)}
+    agents = {"ppo": train("BestArm", 0, steps=200_000)} | {
+        rank: Constant(rank) for rank in range(5)
+    }
     results = compare("BestArm", agents, 100, max_steps=5000)
     assert all(low > 0 for low, _ in results.differences("ppo").interval)
 
@@ -160,7 +162,7 @@ def test_a_model_in_format_1_still_opens():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("version", "is_doubted"), [(1, True), (2, False)])
+@pytest.mark.parametrize(("version", "is_doubted"), [(1, True), (2, False), (3, False)])
 def test_a_stored_models_curve_is_drawn_as_what_it_is(version, is_doubted):
     model = load_model(ROOT / "tests" / "stored" / f"model-format-{version}.zip")
     assert model.trained_on["format"] == version

@@ -94,7 +94,7 @@ def test_a_plain_function_is_a_callback_and_ppo_logs_the_plain_returns():
         calls.append(local_names["self"].num_timesteps)
         return len(calls) < 25
 
-    model = train("CondorcetDuel", 0, steps=10**6, n_envs=2, callback=callback, **SURE)
+    model = train("CondorcetDuel", 0, steps=10**6, n_envs=2, callback=callback, clone=False, **SURE)
     assert calls == list(range(2, 52, 2))
     assert [episode["l"] for episode in model.ep_info_buffer] == [10] * 4
     assert {episode["r"] for episode in model.ep_info_buffer} <= set(range(-10, 1))
@@ -116,7 +116,7 @@ def test_ctrl_c_keeps_the_model_so_far(cli, tmp_path, monkeypatch):
 
     monkeypatch.setattr(PPO, "train", update_then_stop)
     with pytest.raises(KeyboardInterrupt, match="Stopped after 128 steps") as stop:
-        train("CondorcetDuel", 0, n_envs=2)
+        train("CondorcetDuel", 0, n_envs=2, clone=False)
     saved, kept = load_model(stop.value.path), stop.value.model
     assert all(map(torch.equal, saved.policy.parameters(), kept.policy.parameters()))
     assert saved.trained_on["id"] == "bandit_envs/CondorcetDuel-v0"
@@ -133,7 +133,7 @@ def test_ctrl_c_keeps_the_model_so_far(cli, tmp_path, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [TRPO, ARS, MaskablePPO])
 def test_train_takes_sb3_contribs_algorithms(algorithm):
-    env = ActionMasker(make("CondorcetDuel", **SURE), lambda env: np.ones(4, bool))
+    env = make("CondorcetDuel", **SURE)
     model = train(gym.Wrapper(env), 0, steps=300, algorithm=algorithm, n_envs=1)
     assert type(model) is algorithm
     assert model.num_timesteps >= 300
