@@ -48,6 +48,8 @@ class Preset:
         The shares of `steps` and of `learning_rate` for a policy that already plays well.
     pays_at_once : bool, default False
         Whether training pays each step's regret then, in spite of `delay_reward`.
+    staggered : bool, default False
+        Whether the envs begin at different steps of the horizon, so that every rollout sees them all.
     """
 
     steps: int
@@ -67,6 +69,7 @@ class Preset:
     steps_after_cloning: float = 0.2
     rate_after_cloning: float = 0.1
     pays_at_once: bool = False
+    staggered: bool = False
 
     def for_fine_tuning(self) -> "Preset":
         """The preset for a policy that already plays well."""
@@ -130,6 +133,7 @@ def _with_memory(preset: Preset, problem: Problem) -> Preset:
         learning_rate=5e-3,
         ppo={"batch_size": 3200},
         teacher=None,
+        staggered=False,
     )
 
 

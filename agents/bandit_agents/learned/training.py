@@ -10,8 +10,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
-
 from bandit_agents.learned.models import FORMAT, one_torch_thread
 from bandit_agents.options import plain_settings
 from bandit_agents.progress import progress_bar
@@ -19,8 +17,6 @@ from bandit_envs.core import checks
 from bandit_envs.core.random import derived_seed, seed_key
 from bandit_envs.drivers.unwrapping import (
     copy_for_comparison,
-    copy_together,
-    is_plain,
     observation_changer,
     problem_of,
     single_env,
@@ -119,6 +115,7 @@ def train(
         On Ctrl-C. It is a `KeyboardInterrupt` that holds the model so far, and says where it is saved.
     """
     require_extra("rl", "stable_baselines3", "Training")
+    from bandit_agents.learned.batches import batch_of
     from bandit_agents.learned.cloning import imitate
     from bandit_agents.learned.curve import CostRecorder, DiscountSchedule, Progress
     from bandit_agents.learned.options import algorithm_options, check_masks
@@ -153,6 +150,7 @@ def train(
     steps = checks.integer("steps", preset.steps if steps is None else steps, 1, 10**10)
     if n_envs is None:  # a short run still gets several updates
         n_envs = min(preset.n_envs, 2 ** int(math.log2(max(steps / 1024, 1))))
+    n_envs = checks.integer("n_envs", n_envs, 1, checks.MAX_ENVS)
     if curve_points is not None:
         curve_points = checks.integer("curve_points", curve_points, 1, 10_000)
     seed = seed_key(seed)
@@ -166,7 +164,8 @@ def train(
     limit = min(
         time_limit(env) or checks.MAX_STEPS, math.ceil(preset.patience * problem.typical_steps)
     )
-    batch = _batch_of(env, checks.integer("n_envs", n_envs, 1, checks.MAX_ENVS), limit)
+    spread = min(problem.horizon, limit, steps // n_envs) if preset.staggered else 0
+    batch = batch_of(env, n_envs, limit, spread)
     potential = preset.potential and FeaturePotential(problem, *preset.potential)
     shaped = shape_rewards(batch, potential, scale=preset.scale)
     options = algorithm_options(algorithm, problem, preset, n_envs, limit, overrides, start)
@@ -225,21 +224,3 @@ def _as_callbacks(callback: Any) -> list[Any]:
     if not callable(callback):
         raise InputError(f"A callback is a function or a BaseCallback, not {callback!r}.")
     return [ConvertCallback(callback)]
-
-
-def _batch_of(env: gym.Env, n_envs: int, limit: int) -> Any:
-    from stable_baselines3.common.monitor import Monitor
-    from stable_baselines3.common.vec_env import DummyVecEnv
-
-    from bandit_envs.drivers.sb3 import BanditVecEnv
-
-    if is_plain(env):
-        return BanditVecEnv(
-            n_envs, problem_of(env), max_episode_steps=limit, spec=env.unwrapped.spec
-        )
-
-    def make_copy() -> gym.Env:
-        (twin,) = copy_together(env)
-        return Monitor(gym.wrappers.TimeLimit(twin, limit))
-
-    return DummyVecEnv([make_copy] * n_envs)

@@ -31,16 +31,15 @@ class ReservoirRegretProfile(OneArmProfile):
 
         good_cost = problem.horizon**0.5  # roughly, under a uniform prior
         return Preset(
-            steps=2_000_000,
+            steps=4_000_000,
             scale=1 / good_cost,
             gamma=1.0,
-            gae_lambda=0.8,
+            gae_lambda=0.9,
             potential=("posterior_mean", good_cost),
             policy=SortedArmsPolicy,
-            n_envs=32,
             learning_rate=2e-3,
-            # All envs are at the same play, so a short rollout would see one stage of the episode.
-            ppo={"n_steps": 512, "batch_size": 512},
+            ppo={"batch_size": 1024},
+            staggered=True,
         )
 
     def facts(self, problem: Any) -> dict[str, Any]:
