@@ -33,6 +33,7 @@ class FixedBudgetProfile(PullProfile):
             policy_options={"always_sample": True},
             teacher="eb-tci",
             steps_after_cloning=0.15,
+            rate_after_cloning=0.01,  # at a higher rate, the noise of one loss an episode spoils the clone
         )
 
     def instructions(self, problem: Any) -> str:
