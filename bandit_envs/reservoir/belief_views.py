@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.core.features import LOG_COUNT, SIGNED, UNIT, Bounds, log_count, log_ratio
+from bandit_envs.core.features import LOG_COUNT, SIGNED, UNIT, Bounds, log_count, log_ratio, squash
 from bandit_envs.core.kernels import shared
 from bandit_envs.core.views import View
 from bandit_envs.reservoir.known import MAX_HORIZON, NEW_ARM, KnownReservoir, KnownReservoirRegret
@@ -42,12 +42,16 @@ class PresentArmView(View):
         """Whether a streak has ended the episode, and so had no failure."""
         return False
 
+    def spread(self, mean: float) -> float:
+        """The standard deviation of a posterior with this mean, if the prior were uniform."""
+        return math.sqrt(mean * (1 - mean) / (self.seen.successes + self.seen.failures + 3))
+
 
 class AcceptanceView(PresentArmView):
     """The summary, and how the arm compares with a new one, on scales that suit any `alpha`."""
 
     def __init__(self, known: KnownReservoir) -> None:
-        per_arm = FEATURES | {"odds": SIGNED, "failing": SIGNED, "to_go": SIGNED}
+        per_arm = FEATURES | {"odds": SIGNED, "gap": SIGNED, "to_go": SIGNED}
         overall = {"log_first_run": LOG_COUNT, "scarcity": SIGNED, "strictness": SIGNED}
         super().__init__(per_arm, overall, known.by_streak)
         self.belief, self.summary = known.belief, Summary(known.belief)
@@ -64,7 +68,8 @@ class AcceptanceView(PresentArmView):
         belief, seen, first_run = self.belief, self.seen, self.belief.accept_at[0]
         self.summary.write(belief, seen, observation)
         observation[5] = log_ratio(observation[3], self.first_chance)
-        observation[6] = log_ratio(1.0 - observation[2], belief.alpha)
+        mean = float(observation[2])
+        observation[6] = squash(mean - belief.target, self.spread(mean))
         to_go = max(belief.roughly_needed(seen.failures) - seen.successes, 0.0)
         observation[7], observation[8] = log_ratio(to_go, first_run), log_count(first_run)
         observation[9] = log_ratio(self.first_chance, belief.alpha)
@@ -79,7 +84,7 @@ class TargetView(PresentArmView):
     """
 
     def __init__(self, known: KnownReservoirRegret) -> None:
-        per_arm = ARM_FEATURES | {"failing": SIGNED, "odds": SIGNED, "reach": SIGNED}
+        per_arm = ARM_FEATURES | {"failing": SIGNED, "odds": SIGNED, "reach": SIGNED, "gap": SIGNED}
         overall = {"time_left": UNIT, "log_plays_left": LOG_COUNT, "target": SIGNED}
         super().__init__(per_arm, overall, by_streak=False)
         posterior, self.horizon = known.posterior, known.horizon
@@ -94,10 +99,12 @@ class TargetView(PresentArmView):
     def write(self, observation: np.ndarray) -> None:
         seen, left = self.seen, max(self.horizon - self.steps, 0)
         self.summary.write(seen, self.horizon - left, observation)
-        observation[6], observation[7] = observation[3], observation[4]  # the time follows the row
-        excess = max(self.best_mean - observation[2], 0.0)
+        observation[7], observation[8] = observation[3], observation[4]  # the time follows the row
+        mean, plays = float(observation[2]), seen.successes + seen.failures
+        excess = max(self.best_mean - mean, 0.0)
         target = self.targets[int(_PER_DOUBLING * math.log2(max(left, 1)))]
         observation[3] = log_ratio(excess, target)
         observation[4] = log_ratio(excess, self.first_excess)
-        observation[5] = log_ratio(left, seen.successes + seen.failures)
-        observation[8] = log_ratio(target, self.first_excess)
+        observation[5] = log_ratio(left, plays)
+        observation[6] = squash(target - excess, self.spread(mean))
+        observation[9] = log_ratio(target, self.first_excess)
