@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from bandit_agents import compare, make_agent, train
 from bandit_agents.catalog import agent_names, profile_of
+from bandit_agents.players.models import ModelPlayer
 from bandit_envs import InputError
 from bandit_envs.drivers.unwrapping import as_env, problem_of
 from benchmarks.timing import Row, print_table
@@ -33,6 +34,12 @@ class Case(NamedTuple):
     episodes: int
     rival: str | None = None
     target: float = 1.15
+
+
+class _NarrowPlayer(ModelPlayer):
+    """A small batch, since all of it is played until its longest episode ends."""
+
+    lanes = 32
 
 
 def _duels(id: str, n_arms: int, episodes: int, **settings: Any) -> Case:
@@ -101,6 +108,9 @@ def learner(case: Case, seed: int) -> Result:
     started = time.process_time()
     model = train(case.id, seed, progress=False, **case.settings)
     training = {"seconds": time.process_time() - started, "cloned": model.trained_on["cloned"]}
+    if case.id == "BestArm":  # a few episodes are far longer than the rest
+        model = _NarrowPlayer(model)
+        case = case._replace(settings=case.settings | {"max_episode_steps": 200_000})
     return measure(case, [model], case.episodes)[0] | training
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import gymnasium as gym
 from stable_baselines3 import PPO
-from stable_baselines3.common.monitor import Monitor
 
 from bandit_agents.agent import Agent
 from bandit_agents.catalog import make_agent
@@ -13,14 +12,8 @@ from bandit_agents.learned.measuring import has_memory
 from bandit_agents.learned.presets import Preset
 from bandit_envs.core import checks
 from bandit_envs.core.random import derived_seed
-from bandit_envs.drivers.unwrapping import layers, problem_of
+from bandit_envs.drivers.unwrapping import only_records, problem_of
 from bandit_envs.errors import InputError
-
-#: The wrappers that leave actions and rewards as they are.
-_HARMLESS = (
-    *(gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker, gym.wrappers.TimeLimit),
-    *(gym.wrappers.RecordEpisodeStatistics, Monitor),
-)
 
 
 def rule_to_clone(
@@ -35,12 +28,10 @@ def rule_to_clone(
         return preset.teacher if clone else None
     if not (preset.teacher and issubclass(algorithm, PPO)) or has_own_policy:
         return None
-    *wrappers, _ = layers(env)
-    if others := [type(wrapper).__name__ for wrapper in wrappers if type(wrapper) not in _HARMLESS]:
+    if not only_records(env):
         logging.getLogger("bandit_envs").warning(
-            "PPO starts from scratch, since %s may change the task that %s is made for. "
-            "clone=True clones it anyway.",
-            others[0],
+            "PPO starts from scratch, since the env's wrappers may change the task that %s is made "
+            "for. clone=True clones it anyway.",
             preset.teacher,
         )
         return None

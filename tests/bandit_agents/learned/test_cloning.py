@@ -39,7 +39,7 @@ def test_nothing_is_cloned_unasked_where_the_task_may_differ(caplog):
     assert train(Monitor(env), 0, steps=64).trained_on["cloned"]
     reversed_task = gym.wrappers.TransformReward(env, lambda reward: -reward)
     assert train(reversed_task, 0, steps=64).trained_on["cloned"] is None
-    assert "from scratch, since TransformReward" in caplog.text
+    assert "from scratch, since the env's wrappers" in caplog.text
     assert preset_for(Variant()).teacher is None
 
 
