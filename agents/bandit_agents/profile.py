@@ -87,6 +87,11 @@ class Profile:
         """Give the problem whatever its pictures can show of a player that is being watched."""
 
 
+def shipped(problem: "Problem") -> list[str]:
+    """`learned`, for a line-up, at the numbers of arms where it has been measured."""
+    return ["learned"] if problem.features.n_rows <= 100 else []
+
+
 def arm_numbers(problem: "Problem") -> dict[str, int]:
     """Each arm by its number and by its name, as `Profile.read_move` gets them."""
     names = getattr(problem.arms, "names", ())

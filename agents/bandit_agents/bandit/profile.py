@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from bandit_agents.bandit import gittins, optimum
 from bandit_agents.best_arm.profile import PullProfile
+from bandit_agents.profile import shipped
 from bandit_agents.reports.text import Lines
 from bandit_envs.best_arm.allocation import least_regret_rate
 from bandit_envs.best_arm.families import Bernoulli
@@ -28,7 +29,8 @@ class BanditProfile(PullProfile):
         known, names = problem.known, ["thompson", "kl-ucb", "ucb1", "epsilon-greedy", "greedy"]
         if isinstance(known.family, Bernoulli) and known.horizon <= _QUICK_PLANS:
             names = ["gittins", *names]
-        return [*(["optimal"] if _has_optimum(problem) else []), *names, "random"]
+        exact = ["optimal"] if _has_optimum(problem) else []
+        return [*exact, *names, *shipped(problem), "random"]
 
     def facts(self, problem: Any) -> dict[str, Any]:
         facts = super().facts(problem)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bandit_agents.profile import Profile, arm_numbers
+from bandit_agents.profile import Profile, arm_numbers, shipped
 from bandit_agents.reports.text import Lines, table
 from bandit_envs.best_arm import Complexity, complexity
 from bandit_envs.core import checks
@@ -52,7 +52,8 @@ class ArmProfile(PullProfile):
     def line_up(self, problem: Any) -> list[str]:
         known, family = problem.known, problem.known.family
         if known.top > 1:
-            return ["eb-tci", "kl-lucb", "round-robin", *([] if known.agent_stops else ["random"])]
+            names = ["eb-tci", "kl-lucb", "round-robin", *shipped(problem)]
+            return names if known.agent_stops else [*names, "random"]
         names = ["ttts", "ttts:beta=adaptive", "eb-tci", "eb-tci:beta=adaptive"]
         names += ["track-and-stop", "kl-lucb", "round-robin"]
         if known.n_arms <= 100:
@@ -61,9 +62,8 @@ class ArmProfile(PullProfile):
                 names.append("ttvs")
         if problem.budget:
             names.append("thompson")
-        if not known.agent_stops:
-            names.append("random")
-        return names
+        names += shipped(problem)
+        return names if known.agent_stops else [*names, "random"]
 
     def facts(self, problem: Any) -> dict[str, Any]:
         facts = super().facts(problem)

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from bandit_agents.dueling.profile import DuelProfile
-from bandit_agents.profile import arm_numbers
+from bandit_agents.profile import arm_numbers, shipped
 
 if TYPE_CHECKING:
     from bandit_agents.learned.presets import Preset
@@ -17,7 +17,7 @@ class BestDuelerProfile(DuelProfile):
     def line_up(self, problem: Any) -> list[str]:
         if problem.known.epsilon is None:
             return ["race", "random"]
-        return ["betting", "race", "grr", "mgrr", "knockout", "select", "random"]
+        return ["betting", "race", "grr", "mgrr", "knockout", "select", *shipped(problem), "random"]
 
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.presets import Preset

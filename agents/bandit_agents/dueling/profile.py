@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bandit_agents.profile import Profile, arm_numbers
+from bandit_agents.profile import Profile, arm_numbers, shipped
 from bandit_envs.dueling.bound import regret_constant
 from bandit_envs.dueling.instances import implied_preferences
 from bandit_envs.dueling.known import WINNERS
@@ -23,21 +23,25 @@ class DuelProfile(Profile):
     """For any problem whose `known` is a `KnownDuels`, and that has no data reader."""
 
     def line_up(self, problem: Any) -> list[str]:
+        return [*self.rules(problem), *shipped(problem), "random"]
+
+    def rules(self, problem: Any) -> list[str]:
+        """The hand-crafted part of the line-up."""
         regret, n_arms = problem.known.regret, problem.known.n_arms
         ours = ["condorcet-bayes"] if n_arms <= 1000 else []
         if regret == "weak":
             sampling = ["bt-thompson"] if n_arms <= 30 else []
-            return [*ours, "btw", "mbtw", "ws-w", *sampling, "random"]
+            return [*ours, "btw", "mbtw", "ws-w", *sampling]
         if regret == "borda":
-            return ["borda-elimination", "random"]
+            return ["borda-elimination"]
         if regret == "copeland":
             sampling = ["dts", "dts+"] if n_arms <= 100 else []
-            return [*sampling, "ccb", "savage", "random"]
+            return [*sampling, "ccb", "savage"]
         if regret == "top_two":
-            return [*ours, "bt-thompson", "mbtw", "ws-w", "random"]
+            return [*ours, "bt-thompson", "mbtw", "ws-w"]
         tuned = ["ws-s"] if problem.known.horizon else []
         sampling = ["bt-thompson", "self-sparring", "dts", "dts+"] if n_arms <= 100 else []
-        return [*ours, *tuned, *sampling, "rucb", "rcs", "rmed1", "rmed2", "random"]
+        return [*ours, *tuned, *sampling, "rucb", "rcs", "rmed1", "rmed2"]
 
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.presets import Preset

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from bandit_agents.best_arm.profile import PullProfile
+from bandit_agents.profile import shipped
 
 if TYPE_CHECKING:
     from bandit_agents.learned.presets import Preset
@@ -13,7 +14,8 @@ class FixedBudgetProfile(PullProfile):
 
     def line_up(self, problem: Any) -> list[str]:
         for_one = ["ucb-e", "ttts"] if problem.known.top == 1 else []
-        return ["sequential-halving", "successive-rejects", *for_one, "eb-tci", "round-robin"]
+        rules = ["sequential-halving", "successive-rejects", *for_one, "eb-tci", "round-robin"]
+        return [*rules, *shipped(problem)]
 
     def facts(self, problem: Any) -> dict[str, Any]:
         return super().facts(problem) | {"cost_scores_answer": True}

@@ -30,7 +30,7 @@ class ReservoirProfile(OneArmProfile):
         if fits(problem.belief, 4):
             names += ["n-failure", "improved-n-failure"]
         plays = {name: make_agent(name, problem.known).expected_plays for name in names}
-        return [name for name in names if plays[name] <= 100 * plays["optimal"]]
+        return [*(name for name in names if plays[name] <= 100 * plays["optimal"]), "learned"]
 
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.policies import SortedArmsPolicy

@@ -23,7 +23,7 @@ class ReservoirRegretProfile(OneArmProfile):
 
     def line_up(self, problem: Any) -> list[str]:
         optimal = ["optimal"] if problem.horizon <= MAX_EXACT_HORIZON else []
-        return [*optimal, "two-target", "m-run", "k-failure", "random"]
+        return [*optimal, "two-target", "m-run", "k-failure", "learned", "random"]
 
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.policies import SortedArmsPolicy
