@@ -78,11 +78,6 @@ class Belief(Posterior):
                 too_few += stride
         return too_few + 1
 
-    def roughly_needed(self, failures: int) -> float:
-        """s_k: exact as far as the table goes, and then in proportion to k."""
-        last = len(self.accept_at) - 1
-        return self.accept_at[min(failures, last)] * max(failures / last, 1.0)
-
     def acceptance_thresholds(self, count: int) -> np.ndarray:
         """s_0, s_1, ...: the successes at which an arm with that many failures is accepted."""
         thresholds = np.zeros(count, np.int64)

@@ -51,7 +51,7 @@ class AcceptanceView(PresentArmView):
     """The summary, and how the arm compares with a new one, on scales that suit any `alpha`."""
 
     def __init__(self, known: KnownReservoir) -> None:
-        per_arm = FEATURES | {"odds": SIGNED, "gap": SIGNED, "to_go": SIGNED}
+        per_arm = FEATURES | {"odds": SIGNED, "gap": SIGNED, "worth": SIGNED}
         overall = {"log_first_run": LOG_COUNT, "scarcity": SIGNED, "strictness": SIGNED}
         super().__init__(per_arm, overall, known.by_streak)
         self.belief, self.summary = known.belief, Summary(known.belief)
@@ -70,8 +70,9 @@ class AcceptanceView(PresentArmView):
         observation[5] = log_ratio(observation[3], self.first_chance)
         mean = float(observation[2])
         observation[6] = squash(mean - belief.target, self.spread(mean))
-        to_go = max(belief.roughly_needed(seen.failures) - seen.successes, 0.0)
-        observation[7], observation[8] = log_ratio(to_go, first_run), log_count(first_run)
+        plays = seen.successes + seen.failures
+        observation[7] = log_ratio(observation[3] * belief.rough_plays, plays + 1)
+        observation[8] = log_count(first_run)
         observation[9] = log_ratio(self.first_chance, belief.alpha)
         observation[10] = log_ratio(first_run * belief.alpha, 1.0)
 

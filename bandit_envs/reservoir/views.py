@@ -38,9 +38,11 @@ class Summary(Kernel):
 @helper
 @outlined
 def _summarise(belief: Belief, successes: int, failures: int, row: np.ndarray) -> None:
+    last = len(belief.accept_at) - 1
+    needed = belief.accept_at[min(failures, last)] * max(failures / last, 1.0)
     row[0], row[1] = log_count(successes), log_count(failures)
     row[2], row[3] = belief.summary(successes, failures)
-    row[4] = min(successes / belief.roughly_needed(failures), 1.0)
+    row[4] = min(successes / needed, 1.0)
 
 
 def _fill_summaries(belief: Belief, table: np.ndarray) -> None:
