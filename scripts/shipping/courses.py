@@ -13,16 +13,12 @@ class Course(NamedTuple):
 
 def _duels(regret: str) -> Course:
     sizes = [(4, 150), (6, 300), (7, 2000), (12, 800), (16, 4000), (32, 3000)]
-    effort, generations = 1200, 180
-    if regret == "weak":  # its rare long searches make it the noisiest
-        sizes = [(4, 150), (7, 400), (12, 800), (16, 1200), (24, 2000), (14, 8000), (64, 5000)]
-        effort, generations = 2000, 300
     cases = [
         (id, {"regret": regret, "n_arms": n_arms, "horizon": horizon})
         for n_arms, horizon in sizes
         for id in ("CondorcetDuel", "BradleyTerryDuel")
     ]
-    return Course(cases, effort, generations)
+    return Course(cases, 1200)
 
 
 def _scores(winner: str) -> Course:

@@ -98,3 +98,12 @@ def test_a_quick_run_of_condorcet_bayes_has_rows_of_its_page(name, tmp_path, cap
     page = (ROOT / "docs" / "condorcet-bayes.md").read_text("utf-8")
     assert len(produced) > 5
     assert produced <= {tuple(row[:2]) for row in rows(page)}
+
+
+@pytest.mark.slow
+def test_a_quick_run_of_learned_has_rows_of_its_page(tmp_path, capsys):
+    reproduce(["--quick", "--out", str(tmp_path), "learned-duels", "learned-others"])
+    produced = {tuple(row[:2]) for row in rows(capsys.readouterr().out)}
+    page = (ROOT / "docs" / "learned.md").read_text("utf-8")
+    assert len(produced) > 20
+    assert produced <= {tuple(row[:2]) for row in rows(page)}

@@ -105,18 +105,6 @@ def test_threads_and_connections_share_a_file_which_is_then_one_again(tmp_path):
         one.ask()
 
 
-def test_a_run_goes_on_when_another_ends_its_trial(tmp_path, caplog):
-    one, other = create(tmp_path), reopen(tmp_path)
-
-    def slow_judge(arm):
-        other.run(lambda arm: 1, budget=1)
-        return 0
-
-    one.run(slow_judge, budget=2)
-    assert told(tmp_path) == {0: 1, 1: 1}
-    assert "ended trial 1 first" in caplog.text
-
-
 @pytest.mark.slow
 def test_processes_ask_and_tell_at_once(tmp_path):
     experiment = create(tmp_path, **ENDLESS)

@@ -185,6 +185,7 @@ def test_a_trial_that_two_runs_judge_keeps_both_outcomes(tmp_path, later):
         reopen(tmp_path).run(lambda arm: 1.0, budget=1)
         return later
 
-    create(tmp_path).run(slow_judge, budget=1)
-    (arm, first), (same_arm, second) = sql(tmp_path, "SELECT first, outcome FROM trials")
-    assert (arm, first, second) == (same_arm, 1.0, later)
+    create(tmp_path).run(slow_judge, budget=2)
+    arms, outcomes = zip(*sql(tmp_path, "SELECT first, outcome FROM trials"), strict=True)
+    assert arms[::2] == arms[1::2]
+    assert outcomes == (1.0, later) * 2

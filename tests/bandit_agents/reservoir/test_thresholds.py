@@ -151,8 +151,8 @@ def test_lemma_20_looking_ahead_never_hurts(alpha, beta, a, b, n):
 @pytest.mark.parametrize("episodes", [20_000, slow(400_000)])
 def test_simulation_agrees_with_every_exact_value(name, settings, episodes):
     summary = compare(name, episodes=episodes, **settings).summary
-    assert len(summary) >= 5
-    for _, row in summary.iterrows():
+    assert len(summary) >= 6
+    for _, row in summary.drop("learned").iterrows():  # it has no exact value
         assert_cost(row, row.exact)
         assert_keeps_delta(row, 0.05, episodes)
 

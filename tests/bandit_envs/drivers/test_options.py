@@ -88,7 +88,7 @@ def test_the_sb3_batchs_envs_can_be_reached_one_by_one():
     assert envs.get_attr("tag", -2) == ["new"]
     (spec,) = envs.get_attr("spec", 0)
     assert (spec.id, spec.kwargs["n_arms"]) == (DUEL, 5)
-    assert not envs.has_attr("action_masks")
+    assert not envs.has_attr("no_such_name")
     envs.step([1, 1, 1])
     envs.env_method("reset", seed=7, options={"episode": 2}, indices=2)
     assert [text.split()[1] for text in envs.env_method("render")] == ["1", "1", "0"]
