@@ -26,7 +26,7 @@ def batch_of(env: gym.Env, n_envs: int, limit: int, spread: int = 0) -> VecEnv:
         (twin,) = copy_together(env)
         return Monitor(_HeadStart(gym.wrappers.TimeLimit(twin, limit), head_start))
 
-    return DummyVecEnv([partial(make_copy, steps) for steps in head_starts])
+    return DummyVecEnv([partial(make_copy, steps) for steps in head_starts.tolist()])
 
 
 class _NativeBatch(BanditVecEnv):

@@ -237,7 +237,7 @@ class ScoringPolicy(RowPolicy):
         problem = problem_of(problem)
         check_same_kind(self.layout, self.n_actions, problem)
         sizes = {name: layout_of(problem)[name] for name in ("n_arms", "row_width")}
-        arguments = self._get_constructor_parameters() | {
+        arguments: dict[str, Any] = self._get_constructor_parameters() | {
             "observation_space": problem.features.space(),
             "action_space": Discrete(problem.n_actions),
             "layout": self.layout | sizes,

@@ -57,8 +57,8 @@ class RecurrentArmsPolicy(ScoringPolicy):
 
     def build(self) -> None:
         self.gru = nn.GRU(2 * self.n_features, self.memory)
-        with torch.no_grad():  # its units begin by remembering from 2 to 150 steps
-            self.gru.bias_hh_l0[self.memory : 2 * self.memory] = torch.linspace(0, 5, self.memory)
+        _, update_gate, _ = self.gru.get_parameter("bias_hh_l0").data.chunk(3)
+        update_gate.copy_(torch.linspace(0, 5, self.memory))  # memories of 2 to 150 steps at first
         n_summary = 2 * self.memory + self.layout["n_overall"]
         n_scores = 5 if self.n_arms > 1 else self.n_actions
         self.actor = self.network("pi", self.memory + n_summary, n_scores)

@@ -8,12 +8,12 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3 import PPO
 
-from bandit_agents import train
+from bandit_agents import load_model, train
 from bandit_agents.learned.policies import SharedArmsPolicy, SortedArmsPolicy, policy_options
 from bandit_envs import InputError, make_sb3_vec_env
 from bandit_envs.drivers.env import BanditEnv
 from bandit_envs.dueling.regret import CondorcetDuel
-from tests.support import make, slow
+from tests.support import ROOT, make, slow
 
 
 def actions_in_training(env, **options):
@@ -59,6 +59,13 @@ def test_a_policy_rules_out_just_what_the_env_masks(policy_class, name, settings
 def test_training_plays_no_arm_against_itself(options):
     played = actions_in_training("CondorcetDuel", n_arms=3, horizon=10, **options)
     assert played == {1, 2, 3, 5, 6, 7}
+
+
+def test_a_stored_model_keeps_its_masks():
+    model = load_model(ROOT / "tests" / "stored" / "model-format-3.zip")
+    actions, _ = model.predict(np.zeros((200, *model.observation_space.shape), np.float32))
+    assert set(actions.tolist()) == {1, 2, 3, 5, 6, 7}
+    assert model.trained_on["cloned"] == "condorcet-bayes"
 
 
 def test_a_users_masks_take_effect_or_are_refused():
