@@ -24,18 +24,25 @@ def _cells(ours: pd.Series, theirs: pd.Series, places: int = 2) -> list[str]:
     return [f"`{theirs.name}` {_mean(theirs)}", ratio(ours, theirs, places)]
 
 
+def _duel_sizes(id: str, kind: str) -> list[tuple[int, int, int, int]]:
+    """Arms, horizon, episodes, and the fewer episodes of the published rules, which are slow."""
+    sizes = [(5, 200, 20_000, 10_000), (20, 2000, 2000, 400)]
+    if kind != "weak":
+        return [*sizes, (100, 20_000, 160, 24)]
+    # Weak regret is over sooner, and varies more.
+    between = [(50, 5000, 600, 100)] if id == "CondorcetDuel" else []
+    return [*sizes, *between, (100, 10_000, 1000, 120)]
+
+
 def duels(page: Page) -> None:
     """`learned` in duels: mean regret"""
-    # Arms, horizon, episodes, and the fewer episodes of the published rules, which are slow.
-    sizes = [(5, 200, 20_000, 10_000), (20, 2000, 2000, 400), (100, 20_000, 160, 24)]
     cases = [
         (id, "regret", regret) for id in ("CondorcetDuel", "BradleyTerryDuel") for regret in REGRETS
     ]
     cases += [("GeneralDuel", "winner", winner) for winner in WINNERS]
     rows = []
     for id, name, kind in cases:
-        more = [(50, 5000, 600, 100)] if (id, kind) == ("CondorcetDuel", "weak") else []
-        for n_arms, horizon, runs, fewer in sorted(sizes + more)[: 1 if page.quick else None]:
+        for n_arms, horizon, runs, fewer in _duel_sizes(id, kind)[: 1 if page.quick else None]:
             settings = {name: kind, "n_arms": n_arms, "horizon": horizon}
             ours = costs(id, ["learned"], page.runs(runs), settings)["learned"]
             rule = best_of(id, ["condorcet-bayes"], page.runs(runs), settings)
