@@ -16,6 +16,8 @@ from bandit_envs.dueling.known import KnownDuels
 from bandit_envs.reservoir import belief_views as reservoir_views
 from bandit_envs.reservoir.known import NEW_ARM, STAY, KnownReservoir, KnownReservoirRegret
 
+_LONG_SEARCH = 1000  # pulls
+
 
 class LearnedBandit(BanditAgent):
     """Pulls the arm of highest score.
@@ -68,6 +70,12 @@ class LearnedSearch(ArmAgent):
         self.network.belief.restart()
 
     def pick(self) -> int:
+        # Scores are bounded, so two equal arms could keep an unlucky best one waiting for ever.
+        pulls, counts = self.evidence.pulls, self.evidence.counts
+        if pulls > _LONG_SEARCH:
+            rarest = int(counts.argmin())
+            if counts[rarest] ** 2 < pulls / self.n:
+                return rarest
         self.network.score()
         return self.stream.argmax(self.network.first, 0.0)
 

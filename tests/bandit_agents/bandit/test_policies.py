@@ -118,7 +118,7 @@ def test_every_rule_learns(family):
     summary = compare(
         "Bandit", episodes=300, family=family, means=[0.2, 0.4, 0.8], horizon=1000
     ).summary
-    assert len(summary) == 6
+    assert len(summary) == 7
     assert (summary.mean_cost.drop("random") < 0.6 * summary.mean_cost["random"]).all()
 
 

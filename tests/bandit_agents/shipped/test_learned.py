@@ -7,10 +7,11 @@ from bandit_agents import compare, make_agent
 from bandit_agents.catalog import profile_of
 from bandit_agents.shipped.network import BIAS, LINEAR_UNITS, ROW, shipped_weights
 from bandit_envs import InputError
+from bandit_envs.best_arm import KnownBestArm
 from bandit_envs.dueling import KnownDuels
 from shipping.courses import COURSES, Course
 from shipping.evolution import Case, evolve
-from tests.support import FAMILIES, NAMES, ROOT, assert_keeps_delta, make, python, slow
+from tests.support import NAMES, ROOT, assert_keeps_delta, make, python, slow
 
 CASES = [("Bandit", {}, "bandit")]
 CASES += [
@@ -91,7 +92,10 @@ def test_it_is_near_gittins():
         (1.0, "BestDueler", "mgrr", 1000, {"n_arms": 20}),
         (1.0, "GeneralDuel", "ws-s", 5000, {}),
         (1.0, "GeneralDuel", "borda-elimination", 2000, {"winner": "borda"}),
-        *[(1.0, "Bandit", "thompson", 2000, {"family": family}) for family in FAMILIES[1:]],
+        (1.0, "Bandit", "thompson", 2000, {"family": "gaussian"}),
+        (1.0, "Bandit", "thompson", 2000, {"family": "poisson"}),
+        # The default prior's means have no finite variance, and so give no standard error.
+        (1.0, "Bandit", "thompson", 2000, {"family": "exponential", "prior": "gamma(6)"}),
         *[
             (1.15, name, "condorcet-bayes", 1000, {"regret": regret, "n_arms": 20, "horizon": 2000})
             for name in ("CondorcetDuel", "BradleyTerryDuel")
@@ -134,6 +138,17 @@ def test_it_keeps_delta_where_it_decides_when_to_stop():
 )
 def test_it_finishes_far_from_what_it_was_trained_on(name, settings):
     assert compare(name, ["learned"], 50, **settings).summary.truncated["learned"] == 0
+
+
+@pytest.mark.slow
+def test_two_equal_arms_do_not_keep_an_unlucky_best_one_waiting():
+    agent, rng = make_agent("learned", KnownBestArm(3), 0), np.random.default_rng(0)
+    for _ in range(15):
+        agent.tell(0, 0)
+    for _ in range(5000):
+        arm = agent.ask()
+        agent.tell(arm, float(rng.random() < [0.6, 0.4, 0.4][arm]))
+    assert agent.evidence.leader == 0
 
 
 @pytest.mark.slow
