@@ -1,5 +1,6 @@
 """How PPO is set up for a problem. Its defaults learn nothing on any of them."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -122,16 +123,17 @@ def _without_absent_features(preset: Preset, problem: Problem) -> Preset:
 
 
 def _with_memory(preset: Preset, problem: Problem) -> Preset:
-    # A rollout is an episode of each env, so long episodes leave room for fewer envs.
-    n_envs = min(max(12_800 // max(problem.horizon, 1), 8), 256)
+    # A batch is about 3000 steps of whole episodes, and a rollout four batches.
+    length = max(problem.horizon, 1)
+    episodes = 2 ** min(max(int(math.log2(3200 / length)), 1), 6)
     return replace(
         preset,
         steps=1_000_000,
         policy=RecurrentArmsPolicy,
         policy_options={"always_sample": True},
-        n_envs=n_envs,
+        n_envs=4 * episodes,
         learning_rate=5e-3,
-        ppo={"batch_size": 3200},
+        ppo={"batch_size": episodes * length},
         teacher=None,
         staggered=False,
     )
