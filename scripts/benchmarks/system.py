@@ -122,11 +122,14 @@ def training() -> Iterator[Row]:
         return result
 
     for name in TARGETS:
-        train(name, 0, steps=1000, curve_points=1, progress=False)
+        train(name, 0, steps=1000, curve_points=1, progress=False, clone=False)
         spent[0] = 0.0
         with mock.patch.object(ShapedVecEnv, "step_wait", timed):
             total = seconds(
-                lambda name=name: train(name, 0, steps=10**6, curve_points=1, progress=False), 1
+                lambda name=name: train(
+                    name, 0, steps=10**6, curve_points=1, progress=False, clone=False
+                ),
+                1,
             )
         yield {
             "id": name,

@@ -126,13 +126,15 @@ class BestArmProfile(ArmProfile):
     def preset(self, problem: Any) -> "Preset":
         from bandit_agents.learned.presets import Preset
 
+        # A slight chance of answering at every step adds up to more errors than delta.
+        waits = problem.agent_stops and not problem.tolerance
         return Preset(
             steps=5_000_000,
             scale=20 / problem.typical_steps,
             gamma=0.97,
             gae_lambda=0.8,
             potential=("progress", problem.typical_steps),
-            policy_options={"always_sample": True},
+            policy_options={"always_sample": True, "waits_for_test": waits},
             n_envs=128,  # fewer envs get further into long episodes
             ppo={"n_steps": 128},
             teacher="eb-tci",

@@ -33,7 +33,7 @@ def policy_options(env: Any, **options: Any) -> dict[str, Any]:
     env : env or str
     **options
         For the policy: `width`, or stable-baselines3's `net_arch`; `activation_fn`; `always_sample`;
-        and `sort_by`, for `SortedArmsPolicy`.
+        `waits_for_test`; and `sort_by`, for `SortedArmsPolicy`.
 
     Returns
     -------
@@ -47,7 +47,8 @@ class RowPolicy(ActorCriticPolicy):
 
     Its networks have two hidden layers of `width` units, 32 by default, unless `net_arch` says
     otherwise. With `always_sample`, `deterministic=True` leaves its randomness on, as for the
-    sampling agents. It never plays what the env that it was made for masks.
+    sampling agents. It never plays what the env that it was made for masks. With `waits_for_test`,
+    it gives no answer until the feature `progress` shows that the env's test has passed.
     """
 
     #: How many times wider than the actor the critic is by default.
@@ -61,8 +62,11 @@ class RowPolicy(ActorCriticPolicy):
         net_arch: list[int] | dict[str, list[int]] | None = None,
         activation_fn: type[nn.Module] = nn.ReLU,
         always_sample: bool = False,
+        waits_for_test: bool = False,
         **kwargs: Any,
     ) -> None:
+        if waits_for_test and "progress" not in layout["overall_features"]:
+            raise InputError("waits_for_test needs the feature progress, which this env lacks.")
         unused = sorted(kwargs.keys() - _PASSED_ON)
         if unused:
             raise InputError(f"{type(self).__name__} has no use for {', '.join(unused)}.")
@@ -73,7 +77,7 @@ class RowPolicy(ActorCriticPolicy):
             raise InputError("Give a policy its width or its net_arch, not both.")
         if not isinstance(net_arch, dict):
             net_arch = {"pi": net_arch, "vf": net_arch}
-        self.layout, self.always_sample = layout, always_sample
+        self.layout, self.always_sample, self.waits_for_test = layout, always_sample, waits_for_test
         self.n_arms, self.n_features = layout["n_arms"], len(layout["row_features"])
         super().__init__(*args, net_arch=net_arch, activation_fn=activation_fn, **kwargs)  # type: ignore[misc]
 
@@ -109,6 +113,10 @@ class RowPolicy(ActorCriticPolicy):
     def _evaluate(self, observations: Any) -> tuple[Tensor, Tensor]:
         rows, overall = self._split(observations)
         logits, values = self.heads(rows, overall)
+        if self.waits_for_test:
+            is_early = overall[:, self.layout["overall_features"].index("progress"), None] < 1
+            is_answer = torch.arange(self.n_actions, device=logits.device) >= n_moves(self.layout)
+            logits = logits.masked_fill(is_early & is_answer, _NEVER)
         return self._masked(logits, rows).log_softmax(1), values
 
     def _split(self, observations: Tensor) -> tuple[Tensor, Tensor]:
@@ -162,7 +170,7 @@ class RowPolicy(ActorCriticPolicy):
     def _get_constructor_parameters(self) -> dict[str, Any]:
         names = *_PASSED_ON, "net_arch", "activation_fn"
         usual = super()._get_constructor_parameters()
-        own = {"layout": self.layout, "always_sample": self.always_sample}
+        own = {name: getattr(self, name) for name in ("layout", "always_sample", "waits_for_test")}
         return {name: usual[name] for name in names} | own
 
 

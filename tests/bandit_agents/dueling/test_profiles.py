@@ -73,7 +73,7 @@ def test_there_is_no_bound_where_the_theorem_does_not_hold(name, settings):
 @pytest.mark.slow
 def test_the_line_up_is_made_for_the_winner_and_beats_chance(winner, agents):
     results = compare("GeneralDuel", episodes=100, winner=winner, horizon=20_000)
-    assert set(results.agents) == agents | {"random"}
+    assert set(results.agents) == agents | {"learned", "random"}
     for interval in results.differences("random").interval:
         assert interval[1] < 0
 

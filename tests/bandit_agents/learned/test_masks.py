@@ -8,7 +8,7 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3 import PPO
 
-from bandit_agents import load_model, train
+from bandit_agents import load_model, record, train
 from bandit_agents.learned.policies import SharedArmsPolicy, SortedArmsPolicy, policy_options
 from bandit_envs import InputError, make_sb3_vec_env
 from bandit_envs.drivers.env import BanditEnv
@@ -80,3 +80,20 @@ def test_a_users_masks_take_effect_or_are_refused():
 
     with pytest.raises(InputError, match="ignore the action masks of Picky"):
         train(BanditEnv(Picky))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("view", ["summary", "belief"])
+def test_a_policy_that_stops_by_itself_waits_for_the_test(view):
+    settings = {"n_arms": 3, "min_gap": 0.4, "stopping": "agent", "observation": view}
+    options = {"steps": 64, "clone": False, "curve_points": 1, **settings}
+    features, early = make("BestArm", **settings).features, []
+    for overrides in ({}, {"policy_kwargs": {"waits_for_test": False}}):
+        steps = record(
+            "BestArm", train("BestArm", 0, overrides=overrides, **options), 50, **settings
+        )
+        progress = features.read(steps.observations, "progress")[steps.actions >= 3]
+        assert len(progress) == 50
+        early.append((progress < 1).sum())
+    assert early[0] == 0
+    assert early[1] > 25

@@ -169,7 +169,7 @@ def test_the_optimum_for_any_continuous_prior(prior):
 )
 def test_episodes_cost_the_exact_values_at_a_long_horizon(prior):
     results = compare("ReservoirRegret", episodes=3000, prior=prior, horizon=2000)
-    summary = results.summary.drop("random")
+    summary = results.summary.drop(["learned", "random"])
     assert summary.exact.idxmin() == "optimal"
     assert summary.exact["optimal"] == results.run["facts"]["optimum"]
     for row in summary.itertuples():
@@ -199,7 +199,7 @@ def test_past_the_limit_the_optimum_is_refused(cli):
 @pytest.mark.slow
 def test_past_the_limit_a_comparison_goes_without_it():
     results = compare("ReservoirRegret", episodes=2, horizon=MAX_EXACT_HORIZON + 1)
-    assert results.agents == ["two-target", "m-run", "k-failure", "random"]
+    assert results.agents == ["two-target", "m-run", "k-failure", "learned", "random"]
     assert "optimum" not in results.run["facts"]
 
 
