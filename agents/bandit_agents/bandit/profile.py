@@ -78,7 +78,7 @@ class BanditProfile(PullProfile):
             gamma=1 - 1 / lookahead,
             gae_lambda=0.6,
             policy_options={"always_sample": True},
-            teacher="gittins" if can_plan else "learned",
+            teacher="gittins" if can_plan else "thompson",
         )
 
 
