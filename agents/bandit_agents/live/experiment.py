@@ -155,7 +155,7 @@ class Experiment:
 
     def tell_counts(
         self,
-        counts: Mapping[str, tuple[int, int]],
+        counts: Mapping[str, tuple[float, float]],
         *,
         cancel_rest: bool = False,
         unasked: bool = False,
