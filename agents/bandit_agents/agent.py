@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from bandit_agents.crowd import Crowd
 from bandit_envs.core import checks
-from bandit_envs.core.kernels import Batch, Kernel, Residence, helper, nth, reserve_names
+from bandit_envs.core.kernels import Kernel, Residence, helper, nth, reserve_names
 from bandit_envs.core.known import Known
 from bandit_envs.core.problem import problem_class
 from bandit_envs.core.random import AGENT, Stream, seed_key
@@ -94,7 +95,7 @@ class Agent(Kernel):
         self.__residence: Residence[Agent] | None = None
         self.__bound: dict[Callable[..., Any], Callable[..., Any]] = {}
         self.__bound_act: Callable[[np.ndarray], int] | None = None
-        self.__crowd = _Crowd(self.bookkeeping.seed)
+        self.__crowd = Crowd(self.bookkeeping.seed)
 
     @classmethod
     def known_in(cls, env: Any) -> Any:
@@ -260,7 +261,7 @@ class Agent(Kernel):
         if type(self).act is not Agent.act:
             return self.__predict_by_act(observations, state)
         crowd, actions = self.__crowd, np.empty(len(observations), np.int64)
-        crowd.prepare(self, observations, state)
+        crowd.prepare(self, _act_all, observations, state)
         if crowd.act(observations, actions) == _FOREIGN:
             raise self.__foreign()
         return actions, crowd.copies
@@ -317,45 +318,6 @@ class Agent(Kernel):
             "_Agent__bound_act": None,
             "_Agent__crowd": copy.copy(self.__crowd),
         }
-
-
-class _Crowd:
-    """The copies of an agent with which `predict` plays many envs at once."""
-
-    def __init__(self, seed: int) -> None:
-        self.restart(seed)
-
-    def restart(self, seed: int) -> None:
-        self.seed, self.episodes_used = seed, 0
-        self.copies: Batch[Agent] | None = None
-        self.act: Any = None
-
-    def new_episodes(self, count: int) -> np.ndarray:
-        """Far-apart episode numbers that no earlier copies have had."""
-        numbers = self.episodes_used + np.arange(count, dtype=np.int64)
-        self.episodes_used += count
-        return numbers % 2**30 << 32
-
-    def prepare(self, agent: Agent, observations: np.ndarray, state: Any) -> None:
-        """Make `copies` and `act` those that go on from `state`, or from the last call."""
-        copies, count = self.copies if state is None else state, len(observations)
-        if (
-            copies is None
-            or copies.count != count
-            or (state is None and not observations[:, -2].any())
-        ):
-            copies = Batch(agent, count)
-            copies.field("bookkeeping.seed")[:] = self.seed
-            copies.field("bookkeeping.episode")[:] = self.new_episodes(count) - 1
-            copies.field("bookkeeping.started")[:] = False
-        elif copies.is_outgrown:
-            copies = copies.renewed()
-        if copies is not self.copies or self.act is None:
-            self.copies = copies
-            self.act = copies.bind(_act_all, observations, np.empty(0, np.int64))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"act": None}
 
 
 @helper

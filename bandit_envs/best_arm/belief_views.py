@@ -7,7 +7,15 @@ import numpy as np
 
 from bandit_envs.best_arm.known import KnownArms, KnownBandit
 from bandit_envs.best_arm.record import Record
-from bandit_envs.core.features import LOG_COUNT, SIGNED, UNIT, log_count, log_ratio, squash
+from bandit_envs.core.features import (
+    LOG_COUNT,
+    SIGNED,
+    UNIT,
+    log_count,
+    log_ratio,
+    squash,
+    steps_left,
+)
 from bandit_envs.core.kernels import Kernel, vectorised
 from bandit_envs.core.views import View
 
@@ -80,7 +88,7 @@ class IndexView(View):
     @vectorised
     def write(self, observation: np.ndarray) -> None:
         moments, means, spreads = self.moments, self.moments.means, self.moments.spreads
-        left = max(self.horizon - self.steps, 0) if self.horizon else self.steps + 100
+        left = steps_left(self.horizon, self.steps)
         leader = int(means.argmax())
         for arm in range(self.n):
             self.indices[arm] = moments.index(arm, left)

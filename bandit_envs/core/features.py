@@ -43,6 +43,12 @@ def squash(value: float, scale: float) -> float:
     return value / (abs(value) + scale + 1e-300)
 
 
+@helper
+def steps_left(horizon: int, steps: int) -> int:
+    """What a rule plans for. With no horizon, that is as many steps as have been played, and 100 more."""
+    return max(horizon - steps, 0) if horizon else steps + 100
+
+
 class LastStep(Kernel):
     """Writes the last action and outcome into an observation's last two places, and reads them.
 

@@ -29,7 +29,7 @@ NO_LIMIT = checks.MAX_STEPS + 1
     leaving="start play describe reward add_shares keep_history text draw interface for_comparison "
     "hidden_instance horizon outcome terminated truncated correct max_steps typical_steps cost_name "
     "cost_is_public result_fields has_answer arms delta penalty delay_reward mask_actions "
-    "raw_view belief_view"
+    "check_view raw_view belief_view"
 )
 class Problem(Kernel):
     """The base of every problem. A subclass writes `start`, `play` and `describe`, which compile.
@@ -199,6 +199,9 @@ class Problem(Kernel):
         twin.observer, twin.features = observer, features
         return twin
 
+    def check_view(self, name: str) -> None:
+        """Refuse an `observation` setting under which another setting would have no effect."""
+
     def raw_view(self) -> View:
         """What `observation="raw"` shows."""
         n_rows = self.features.n_rows
@@ -250,11 +253,8 @@ def build_problem(problem: str | type[Problem] | Problem, settings: dict[str, An
     if "observation" in settings and "observation" not in inspect.signature(cls).parameters:
         settings = dict(settings)
         name = settings.pop("observation")
-        viewed = build_problem(cls, settings).viewed(name)
-        if viewed.view_name != "summary" and settings.get("pairwise"):
-            raise InputError(
-                f"pairwise adds to the summary, so it cannot go with observation={name!r}."
-            )
-        return viewed
+        problem = build_problem(cls, settings)
+        problem.check_view(checks.choice("observation", name, VIEWS))
+        return problem.viewed(name)
     checks.keywords("setting", cls, settings)
     return cls(**settings)

@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.core.features import LOG_COUNT, SIGNED, UNIT, log_count, log_ratio, squash
+from bandit_envs.core.features import (
+    LOG_COUNT,
+    SIGNED,
+    UNIT,
+    log_count,
+    log_ratio,
+    squash,
+    steps_left,
+)
 from bandit_envs.core.kernels import vectorised
 from bandit_envs.core.views import View
 from bandit_envs.dueling.inquiry import Inquiry
@@ -88,7 +96,7 @@ class ScoreView(View):
     @vectorised
     def write(self, observation: np.ndarray) -> None:
         belief, leader, hopeful = self.belief, self.belief.leader, self.belief.hopeful
-        left = max(self.horizon - self.steps, 0) if self.horizon else self.steps + 100
+        left = steps_left(self.horizon, self.steps)
         top, unit, best_gain = belief.means[leader], math.sqrt(belief.first_variance), -1.0
         for arm in range(np.uint32(self.n)):
             row, shortfall = np.uint32(arm * self.width), top - belief.means[arm]

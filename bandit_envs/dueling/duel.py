@@ -11,6 +11,7 @@ from bandit_envs.dueling.belief_views import belief_view
 from bandit_envs.dueling.instances import Instance
 from bandit_envs.dueling.record import Record
 from bandit_envs.dueling.views import RawDuels
+from bandit_envs.errors import InputError
 
 
 class Duel(Problem):
@@ -47,6 +48,12 @@ class Duel(Problem):
             allowed[arm * n + arm] = False
         for nobody in range(n * n + n, len(allowed)):
             allowed[nobody] = False
+
+    def check_view(self, name: str) -> None:
+        if name != "summary" and self.summary.pairwise:
+            raise InputError(
+                f"pairwise adds to the summary, so it cannot go with observation={name!r}."
+            )
 
     def raw_view(self) -> View:
         return RawDuels(self.arms.count, ["first", "second"], self.horizon)

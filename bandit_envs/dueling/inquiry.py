@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bandit_envs.core.features import steps_left
 from bandit_envs.core.kernels import Kernel, outlined, vectorised
 from bandit_envs.core.problem import NOBODY
 from bandit_envs.dueling.known import KnownDuels, split
@@ -35,8 +36,8 @@ class Inquiry(Kernel):
         self.plan()
 
     def duels_left(self) -> int:
-        """With no horizon, as many as have been played, and 100 more."""
-        return max(self.horizon - self.duels, 0) if self.horizon else self.duels + 100
+        """The duels to plan for."""
+        return steps_left(self.horizon, self.duels)
 
     def add(self, action: int, outcome: float) -> None:
         """Take in a duel."""

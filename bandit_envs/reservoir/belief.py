@@ -78,6 +78,12 @@ class Belief(Posterior):
                 too_few += stride
         return too_few + 1
 
+    def accepted_at(self, failures: int, at_least: int) -> int:
+        """The same, from the table where that reaches."""
+        if failures < len(self.accept_at):
+            return self.accept_at[failures]
+        return self.successes_needed(failures, at_least)
+
     def acceptance_thresholds(self, count: int) -> np.ndarray:
         """s_0, s_1, ...: the successes at which an arm with that many failures is accepted."""
         thresholds = np.zeros(count, np.int64)

@@ -59,10 +59,7 @@ class AcceptanceView(PresentArmView):
         self.first_chance = float(known.belief.weights @ is_good)
 
     def is_accepted(self) -> bool:
-        failures, belief = self.seen.failures, self.belief
-        if failures < len(belief.accept_at):
-            return self.seen.successes >= belief.accept_at[failures]
-        return self.seen.successes >= belief.successes_needed(failures, 0)
+        return self.seen.successes >= self.belief.accepted_at(self.seen.failures, 0)
 
     def write(self, observation: np.ndarray) -> None:
         belief, seen, first_run = self.belief, self.seen, self.belief.accept_at[0]

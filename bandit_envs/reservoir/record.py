@@ -56,9 +56,6 @@ class AcceptanceRecord(Record):
 
     @outlined
     def _has_enough(self, belief: Belief) -> bool:
-        if self.failures < len(belief.accept_at):
-            self.needed = belief.accept_at[self.failures]
-        else:
-            self.needed = belief.successes_needed(self.failures, self.needed)
+        self.needed = belief.accepted_at(self.failures, self.needed)
         self.successes = min(self.successes, self.needed)
         return self.successes == self.needed

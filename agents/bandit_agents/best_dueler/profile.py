@@ -23,6 +23,19 @@ class BestDuelerProfile(DuelProfile):
         from bandit_agents.learned.presets import Preset
 
         typical = problem.typical_steps
+        if problem.known.epsilon:
+            return Preset(
+                steps=4_000_000,
+                scale=5 / typical,
+                gamma=1.0,
+                gae_lambda=0.8,
+                potential=("belief", typical / 2),
+                policy_options={"always_sample": True, "waits_for_test": True},
+                patience=4,
+                teacher="learned",
+                steps_after_cloning=0.15,
+            )
+        # With no margin there is no test to wait for, so only the penalty keeps errors down.
         penalty = min(problem.penalty, 0.4 * typical / problem.delta)
         return Preset(
             steps=4_000_000,

@@ -21,6 +21,7 @@ _ROUNDS = 8
 _STEPS_PER_UPDATE = 200
 _BATCH_SIZE = 256
 _LEARNING_RATE = 0.01
+_RULED_OUT = -1e6  # only a masked action has so low a log chance
 _MOST_NUMBERS = 2**24  # in the examples from the middle of episodes, which are most of them
 
 
@@ -49,7 +50,8 @@ def imitate(
             log_chances = policy.get_distribution(shown).distribution.logits
             either = log_chances.gather(1, torch.stack([label, equivalent[label]], 1))
             optimizer.zero_grad()
-            (-either.logsumexp(1).mean()).backward()
+            # A teacher may answer before the policy is allowed to, and that teaches nothing.
+            (-either.logsumexp(1).clamp(min=_RULED_OUT).mean()).backward()
             torch.nn.utils.clip_grad_norm_(policy.parameters(), 1.0)
             optimizer.step()
             schedule.step()

@@ -6,7 +6,7 @@ from typing import Any
 from bandit_envs.core.problem import Problem
 from bandit_envs.errors import InputError
 
-#: Plain values, since model files hold them. Older files lack `overall_features` and `masks`.
+#: Plain values, since model files hold them. Older files lack the keys that came later.
 Layout = dict[str, Any]
 
 # These name arms by number, which a policy that treats all arms alike must not see.
@@ -23,6 +23,8 @@ def layout_of(problem: Problem) -> Layout:
         "n_overall": len(features.overall) - 2,
         "overall_features": list(features.overall[:-2]),
         "duels": problem.known.arms_per_move == 2,
+        "margin": getattr(problem.known, "epsilon", None),
+        "delta": problem.delta,
         "masks": {
             "self_duels": getattr(problem, "masks_self_duels", False),
             "repeated_answers": "named" in features.per_arm,

@@ -13,6 +13,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
 from bandit_agents.learned.layouts import Layout, check_same_kind, layout_of, n_moves
+from bandit_agents.learned.waiting import has_test, proven_arms
 from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.errors import InputError, unknown
 
@@ -22,7 +23,7 @@ _PASSED_ON = {
     *("use_sde", "optimizer_class", "optimizer_kwargs"),
 }
 _GAIN = 4.0  # features span a fraction of [0, 1]; networks learn faster from order 1
-_NEVER = -1e4  # a logit whose chance is exactly 0, and whose share of the entropy is still a number
+_NEVER = -1e9  # a logit whose chance is exactly 0, and whose share of the entropy is still a number
 
 
 def policy_options(env: Any, **options: Any) -> dict[str, Any]:
@@ -48,7 +49,7 @@ class RowPolicy(ActorCriticPolicy):
     Its networks have two hidden layers of `width` units, 32 by default, unless `net_arch` says
     otherwise. With `always_sample`, `deterministic=True` leaves its randomness on, as for the
     sampling agents. It never plays what the env that it was made for masks. With `waits_for_test`,
-    it gives no answer until the feature `progress` shows that the env's test has passed.
+    it names only an arm for which a test of error `delta` has passed.
     """
 
     #: How many times wider than the actor the critic is by default.
@@ -65,8 +66,8 @@ class RowPolicy(ActorCriticPolicy):
         waits_for_test: bool = False,
         **kwargs: Any,
     ) -> None:
-        if waits_for_test and "progress" not in layout["overall_features"]:
-            raise InputError("waits_for_test needs the feature progress, which this env lacks.")
+        if waits_for_test and not has_test(layout):
+            raise InputError("waits_for_test needs a stopping test, which this env does not show.")
         unused = sorted(kwargs.keys() - _PASSED_ON)
         if unused:
             raise InputError(f"{type(self).__name__} has no use for {', '.join(unused)}.")
@@ -114,9 +115,10 @@ class RowPolicy(ActorCriticPolicy):
         rows, overall = self._split(observations)
         logits, values = self.heads(rows, overall)
         if self.waits_for_test:
-            is_early = overall[:, self.layout["overall_features"].index("progress"), None] < 1
-            is_answer = torch.arange(self.n_actions, device=logits.device) >= n_moves(self.layout)
-            logits = logits.masked_fill(is_early & is_answer, _NEVER)
+            first = n_moves(self.layout)
+            is_early = torch.zeros_like(logits, dtype=torch.bool)
+            is_early[:, first : first + self.n_arms] = ~proven_arms(self.layout, rows, overall)
+            logits = logits.masked_fill(is_early, _NEVER)
         return self._masked(logits, rows).log_softmax(1), values
 
     def _split(self, observations: Tensor) -> tuple[Tensor, Tensor]:
@@ -244,7 +246,8 @@ class ScoringPolicy(RowPolicy):
         """
         problem = problem_of(problem)
         check_same_kind(self.layout, self.n_actions, problem)
-        sizes = {name: layout_of(problem)[name] for name in ("n_arms", "row_width")}
+        changing = ("n_arms", "row_width", "margin", "delta")
+        sizes = {name: layout_of(problem)[name] for name in changing}
         arguments: dict[str, Any] = self._get_constructor_parameters() | {
             "observation_space": problem.features.space(),
             "action_space": Discrete(problem.n_actions),

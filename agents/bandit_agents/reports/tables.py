@@ -34,13 +34,12 @@ def comparison_lines(report: Row) -> Lines:
     facts, rows = report["facts"], report["summary"]
     has_exact = any(math.isfinite(row["exact"]) for row in rows)
     if has_exact:
-        rows = _by_exact_cost(rows)
+        rows = _by_exact_cost(rows, facts.get("optimum", -math.inf))
     columns = _cost_columns(rows, facts["cost_name"])
     if has_exact:
         columns["exact"] = [number(row["exact"], 4) for row in rows]
     if "optimum" in facts:
-        gaps = [100 * row["gap"] / facts["optimum"] for row in rows]
-        columns["gap to optimum"] = [number(gap, 2, "%") for gap in gaps]
+        columns["gap to optimum"] = [_gap(row, facts["optimum"]) for row in rows]
     if not has_exact:
         if facts["has_answer"]:
             columns |= _answer_columns(rows, with_quantiles="cost_scores_answer" not in facts)
@@ -70,14 +69,24 @@ def sweep_lines(report: Row) -> Lines:
     yield from _row_notes(rows)
 
 
-def _by_exact_cost(rows: Sequence[Row]) -> list[Row]:
-    """An exact value outranks its noisy estimate."""
+def _by_exact_cost(rows: Sequence[Row], optimum: float) -> list[Row]:
+    """An exact value outranks its noisy estimate. An estimate can beat the optimum only by luck."""
 
     def rank(row: Row) -> tuple[bool, bool, float]:
-        cost = row["exact"] if math.isfinite(row["exact"]) else row["mean_cost"]
+        cost = row["exact"]
+        if not math.isfinite(cost):
+            cost = max(row["mean_cost"], optimum * (1 + 1e-6))
         return row["exceeds_delta"], row["is_lower_bound"], cost
 
     return sorted(rows, key=rank)
+
+
+def _gap(row: Row, optimum: float) -> str:
+    """In percent; with its standard error, unless it is exact."""
+    gap = number(100 * row["gap"] / optimum, 2, "%")
+    if math.isfinite(row["exact"]) or not math.isfinite(row["gap"] + row["std_error"]):
+        return gap
+    return f"{gap} (s.e. {number(100 * row['std_error'] / optimum, 2, '%')})"
 
 
 def _places(rows: Sequence[Row]) -> int:
