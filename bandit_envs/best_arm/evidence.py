@@ -13,7 +13,7 @@ class Evidence(Record):
 
     def __init__(self, family: Family, n_arms: int, threshold: Threshold, tolerance: float) -> None:
         super().__init__(family, n_arms)
-        self.leader = 0
+        self.leader = self.last_arm = 0
         self.doubter = 0  # the rival that last kept the test from passing, and so is tried first
         self.bar = 0.0  # the threshold as last computed; it only rises
         self.tolerance = tolerance / family.unit
@@ -30,6 +30,7 @@ class Evidence(Record):
         self.peaks[arm] = self.family.peak(
             self.totals[arm] * self.family.weight(arm), self.mass(arm)
         )
+        self.last_arm = arm
         self.follow_leaders(arm, before)
 
     def clear_leaders(self) -> None:
@@ -104,7 +105,7 @@ class Evidence(Record):
         for _ in range(len(self.counts)):
             if self.doubter != self.leader and not self.is_ruled_out(self.leader, self.doubter):
                 return False
-            self.doubter = (self.doubter + 1) % len(self.counts)
+            self.doubter = self.doubter + 1 if self.doubter + 1 < len(self.counts) else 0
         return True
 
     def is_settled(self, arm: int) -> bool:

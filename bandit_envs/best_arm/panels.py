@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bandit_envs.best_arm.beliefs import Beliefs
-from bandit_envs.best_arm.exact import NODES
+from bandit_envs.best_arm.exact import NODES, WEIGHTS
 from bandit_envs.core.kernels import Kernel, outlined
 
 MOST_PANELS = 128
@@ -25,6 +25,7 @@ class Panels(Kernel):
         self.peaks = np.zeros(n_arms)
         self.edges = np.zeros((MOST_PANELS + 1, 7))  # the six terms, then the position
         self.u, self.v = np.zeros(8 * MOST_PANELS), np.zeros(8 * MOST_PANELS)
+        self.weights = np.zeros(8 * MOST_PANELS)
         self.stretch = np.zeros(8 * MOST_PANELS if by_value else 0)  # d mean / dy at the nodes
 
     def set_edge(self, beliefs: Beliefs, edge: int, y: float) -> None:
@@ -97,6 +98,7 @@ class Panels(Kernel):
             for node in range(8):
                 place, index = y + width * NODES[node], 8 * self.count + node
                 self.u[index], self.v[index] = beliefs.family.terms(place)[:2]
+                self.weights[index] = width * WEIGHTS[node]
                 if len(self.stretch):
                     self.stretch[index] = math.exp(beliefs.family.log_stretch(place)[0])
             growth = 0.75 / max(worst, 0.375)  # at most 2

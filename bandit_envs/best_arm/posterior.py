@@ -20,10 +20,10 @@ from bandit_envs.core.special import simd_exp
 
 DEEPEST = 500.0  # the least error that float64 can follow, in nats, with room to spare
 
-# RUNNING[i, j]: the weight of node j in the integral from a panel's start to its node i.
+# RUNNING[i, j]: the share of node j's mass in the integral from a panel's start to its node i.
 _POWERS = np.arange(1, 9)
 RUNNING = np.round(
-    (NODES[:, None] ** _POWERS / _POWERS) @ np.linalg.inv(np.vander(NODES, 8, True)), 11
+    (NODES[:, None] ** _POWERS / _POWERS) @ np.linalg.inv(np.vander(NODES, 8, True)) / WEIGHTS, 11
 )
 
 
@@ -42,8 +42,10 @@ class Posterior(Kernel):
         self.deepest, self.by_value = deepest, by_value
         self.error, self.log_error = 1.0, 0.0
         self.chances, self.merits = np.zeros(n_arms), np.zeros(n_arms)
+        self.has_moved = np.zeros(n_arms, np.bool_)  # since its rows were filled
         nodes = 8 * MOST_PANELS
         self.product = np.zeros(nodes)  # of all the distribution functions
+        self.before = np.zeros(MOST_PANELS)  # one arm's tail, at each panel's left edge
         # For each arm: F; f / F; and, if by value, (1 - F) / F times d mean. The last two carry
         # the nodes' weights. Rows are packed end to end, so that those in use stay in the cache.
         self.rows = np.zeros(n_arms * (2 + by_value) * nodes)
@@ -62,11 +64,18 @@ class Posterior(Kernel):
     def add(self, arm: int, outcome: float) -> None:
         """Take in a standard outcome."""
         self.beliefs.add(arm, outcome, 1.0)
-        self.note_peak(arm)
-        if self.panels.count and self.panels.fit(self.beliefs, arm):
-            self.fill_row(arm)
-        else:
-            self.panels.count = 0
+        self.has_moved[arm] = True
+
+    def follow_moves(self) -> None:
+        """Recompute the rows of the arms that have moved, or drop the panels if one no longer fits."""
+        for arm in range(len(self.has_moved)):
+            if self.has_moved[arm] and self.panels.count:
+                self.note_peak(arm)
+                if self.panels.fit(self.beliefs, arm):
+                    self.fill_row(arm)
+                else:
+                    self.panels.count = 0
+            self.has_moved[arm] = False
 
     def note_peak(self, arm: int) -> None:
         """Tell the panels the height of an arm's density."""
@@ -82,6 +91,7 @@ class Posterior(Kernel):
             self.error, self.log_error = 1.0, 0.0
             return
         panels = self.panels
+        self.follow_moves()
         for _ in range(12):
             if panels.count == 0 and not self.lay_panels():
                 break
@@ -114,36 +124,47 @@ class Posterior(Kernel):
 
     @vectorised
     def fill_row(self, arm: int) -> None:
-        """Compute an arm's rows at all the nodes."""
-        panels, beliefs = self.panels, self.beliefs
-        u, v, below = panels.u, panels.v, self.rows[self.row_start(arm, 0) :]
+        """Compute an arm's rows at all the nodes. Each loop is simple enough for SIMD."""
+        panels, beliefs, is_anchor = self.panels, self.beliefs, arm == self.panels.anchor
+        u, v, weights, below = (
+            panels.u,
+            panels.v,
+            panels.weights,
+            self.rows[self.row_start(arm, 0) :],
+        )
         hazard, surplus = self.rows[self.row_start(arm, 1) :], self.rows[self.row_start(arm, 2) :]
         total, count, norm = beliefs.totals[arm], beliefs.counts[arm], beliefs.norms[arm]
-        for node in range(8 * panels.count):
-            hazard[node] = simd_exp(min(total * u[node] - count * v[node] - norm, 600.0))
-        is_anchor, mass = arm == panels.anchor, 0.0
-        for step in range(panels.count):
-            panel = step if is_anchor else panels.count - 1 - step
-            width, first = panels.edges[panel + 1, 6] - panels.edges[panel, 6], np.uint32(8 * panel)
+        nodes, tails = 8 * panels.count, self.product
+        for node in range(nodes):
+            density = simd_exp(min(total * u[node] - count * v[node] - norm, 600.0))
+            hazard[node] = density * weights[node]
+        self.accumulate(hazard, is_anchor)
+        least = 0.0 if is_anchor else 1e-12
+        for node in range(nodes):
+            below[node] = min(max(tails[node] if is_anchor else 1 - tails[node], least), 1.0)
+            hazard[node] /= below[node] + 1e-290
+        for node in range(nodes if self.by_value else 0):
+            above = (1 - tails[node] if is_anchor else tails[node]) * panels.stretch[node]
+            surplus[node] = weights[node] * above / (1.0 if is_anchor else below[node])
+
+    @vectorised
+    def accumulate(self, masses: np.ndarray, from_left: bool) -> None:
+        """Set `product` to the integral of `masses` up to each node, or else from it on."""
+        tails, count, before, mass = self.product, self.panels.count, self.before, 0.0
+        for step in range(count):
+            panel = np.uint64(step if from_left else count - 1 - step)
             whole = 0.0
             for j in range(8):
-                whole += WEIGHTS[j] * hazard[first + j]
+                whole += masses[np.uint64(8 * panel + j)]
+            before[panel] = mass if from_left else mass + whole
+            mass += whole
+        sign = 1.0 if from_left else -1.0
+        for panel in range(count):
             for i in range(8):
                 part = 0.0
                 for j in range(8):
-                    part += RUNNING[i, j] * hazard[first + j]
-                tail = mass + width * (part if is_anchor else whole - part)
-                least = 0.0 if is_anchor else 1e-12
-                below[first + i] = min(max(tail if is_anchor else 1 - tail, least), 1.0)
-                if self.by_value:
-                    above = (1 - tail if is_anchor else tail) * panels.stretch[first + i]
-                    own = 1.0 if is_anchor else below[first + i]
-                    surplus[first + i] = width * WEIGHTS[i] * above / own
-            for i in range(8):
-                hazard[first + i] *= width * WEIGHTS[i]
-            mass += width * whole
-        for node in range(8 * panels.count):
-            hazard[node] /= below[node] + 1e-290
+                    part += RUNNING[i, j] * masses[8 * panel + j]
+                tails[8 * panel + i] = before[panel] + sign * part
 
     @vectorised
     def integrate(self) -> int:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.best_arm.allocation import pair_evidence
+from bandit_envs.best_arm.certainty import Certainty
 from bandit_envs.best_arm.instances import Means, gaps, make_means, refuse_tie, top_means
 from bandit_envs.best_arm.known import MAX_PULLS, KnownArms, KnownBestArm
-from bandit_envs.best_arm.posterior import Posterior
 from bandit_envs.best_arm.pulling import ArmProblem
 from bandit_envs.best_arm.settings import make_arms, prior_for
 from bandit_envs.best_arm.views import EvidenceSummary, PosteriorSummary, TopEvidenceSummary
@@ -106,7 +106,11 @@ class BestArm(ArmProblem):
             remedy = ', so the test would never stop. Set stopping="agent" and a tolerance.'
             refuse_tie(instance.examples(), arms, remedy, known.top)
         typical, longest = _pulls_needed(known, instance, max_steps)
-        view = (EvidenceSummary if known.top == 1 else TopEvidenceSummary)(known.family)
+        view = (
+            EvidenceSummary(known.family, arms.count)
+            if known.top == 1
+            else TopEvidenceSummary(known.family)
+        )
         limits = {"typical_steps": typical, "max_steps": longest}
         super().__init__(known, arms, instance, known.new_evidence(), view, **limits)
         self.delta, self.agent_stops = known.delta, known.agent_stops
@@ -204,31 +208,30 @@ class BayesianBestArm(ArmProblem):
         limits = {"typical_steps": typical, "max_steps": longest}
         super().__init__(known, arms, instance, known.new_evidence(), view, **limits)
         self.delta, self.budget = delta, budget
-        self.posterior = Posterior(known.family, arms.count, deepest=1 - math.log(delta))
+        self.certainty = Certainty(known.family, arms.count, delta)
 
     def start(self) -> None:
         self.start_search()
-        self.posterior.clear()
-        self.posterior.update()
+        self.certainty.clear()
 
     def play(self, action: int) -> float:
         self.pull(action)
-        posterior = self.posterior
-        posterior.add(action, self.seen.standard(self.outcome))
-        posterior.update()
-        # The slack keeps rounding from deciding an exact tie with delta.
-        if posterior.error < self.delta * (1 - 1e-6) or self.steps == self.budget:
+        is_sure = self.certainty.is_sure_after(action, self.seen.standard(self.outcome))
+        if is_sure or self.steps == self.budget:
             self.name_arm(self.likeliest())
         return 1.0
 
     def likeliest(self) -> int:
         """The arm most likely to be best; the best seen, if some arm has no posterior yet."""
-        if self.posterior.beliefs.n_improper:
+        self.certainty.refresh()
+        posterior = self.certainty.posterior
+        if posterior.beliefs.n_improper:
             return self.seen.leader
-        return self.luck.argmax(self.posterior.chances, 1e-7)
+        return self.luck.argmax(posterior.chances, 1e-7)
 
     def describe(self, observation: np.ndarray) -> None:
-        self.summary.write(self.seen, self.posterior, self.steps, observation)
+        self.certainty.refresh()
+        self.summary.write(self.seen, self.certainty.posterior, self.steps, observation)
 
 
 def _pulls_needed(known: KnownArms, instance: Means, max_steps: int | None) -> tuple[float, int]:

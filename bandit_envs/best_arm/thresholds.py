@@ -7,6 +7,7 @@ import scipy
 from bandit_envs.best_arm.families import Bernoulli, Family, Gaussian
 from bandit_envs.core import checks
 from bandit_envs.core.kernels import Kernel
+from bandit_envs.core.special import log_whole
 
 
 class Threshold(Kernel):
@@ -36,7 +37,7 @@ class Threshold(Kernel):
         """The evidence needed after so many pulls."""
         pulls = max(pulls, 2.0)
         if self.log_weight > 0:
-            return self.constant + self.log_weight * math.log(pulls)
+            return self.constant + self.log_weight * log_whole(int(min(pulls, 1e18)))
         return self.constant + self.loglog_weight * math.log(
             self.offset + math.log(pulls / self.unit)
         )

@@ -94,8 +94,21 @@ class BanditSummary(ArmSummary):
 class EvidenceSummary(ArmSummary):
     """Adds the likelihood ratio for or against each arm, and the way gone to the threshold."""
 
-    def __init__(self, family: Family) -> None:
+    def __init__(self, family: Family, n_arms: int) -> None:
         super().__init__(family, {"lead": SIGNED}, {"progress": UNIT})
+        self.leader, self.pulls = 0, 0  # when `evidence` was last brought up to date
+        self.evidence = np.zeros(n_arms)  # for the leader, against each arm
+
+    def follow(self, seen: Evidence) -> None:
+        """Update `evidence`. One pull of a rival changes only its own."""
+        leader, last = seen.leader, seen.last_arm
+        if seen.pulls == self.pulls + 1 and leader == self.leader and last != leader:
+            self.evidence[np.uint32(last)] = seen.against(leader, last)
+        else:
+            for arm in range(len(self.evidence)):
+                self.evidence[arm] = seen.against(leader, arm)
+            self.evidence[np.uint32(leader)] = 1e300  # so that it is never the least
+        self.leader, self.pulls = leader, seen.pulls
 
     def write(
         self, seen: Evidence, answers: np.ndarray, steps: int, observation: np.ndarray
@@ -104,11 +117,11 @@ class EvidenceSummary(ArmSummary):
         self.write_rows(seen, steps, observation)
         n_arms, width, least = len(seen.counts), self.width, math.inf
         needed = max(seen.threshold.at(float(seen.pulls)), 1e-9)
+        self.follow(seen)
         for arm in range(n_arms):
-            if arm != seen.leader:
-                against = seen.against(seen.leader, arm)
-                observation[arm * width + 3] = -against / (against + needed)
-                least = min(least, against)
+            against = self.evidence[arm]
+            observation[np.uint32(arm * width + 3)] = -against / (against + needed)
+            least = min(least, against)
         observation[seen.leader * width + 3] = least / (least + needed)
         observation[n_arms * width + 1] = min(least / needed, 1.0)
 

@@ -7,6 +7,8 @@ import numpy as np
 from bandit_envs.core.kernels import helper, outlined
 
 _LOGS = np.log(np.maximum(np.arange(8192), 1))
+_XLOGS = np.array([0.0, *(count * math.log(count) for count in range(1, 8192))])
+_ROOT_HALF_BITS = np.float64(0.5**0.5).view(np.int64)
 _TINY = 1e-300
 
 
@@ -19,6 +21,9 @@ def log_whole(count: int) -> float:
 @helper
 def xlogx(x: float) -> float:
     """x ln(x), and 0 for 0."""
+    whole = np.uint32(min(abs(x), len(_XLOGS) - 1))
+    if whole == x:  # as most counts are
+        return _XLOGS[whole]
     return x * math.log(x) if x > 0 else 0.0
 
 
@@ -34,6 +39,18 @@ def simd_exp(x: float) -> float:
     odd = 1 + rr * (1 / 6 + rr * (1 / 120 + rr * (1 / 5040 + rr * late_odd)))
     scale = np.int64((np.int64(np.int32(power)) + 1023) << 52).view(np.float64)
     return (even + r * odd) * scale if x > -700 else 0.0
+
+
+@helper
+def simd_log(x: float) -> float:
+    """ln(x) to 12 places, for a normal x above 0, in a form that loops can vectorise."""
+    bits = np.float64(x).view(np.int64)
+    power = (bits - _ROOT_HALF_BITS) >> 52
+    scaled = np.int64(bits - (power << 52)).view(np.float64)  # within a factor sqrt(2) of 1
+    s = (scaled - 1) / (scaled + 1)
+    r = s * s
+    series = 1 + r * (1 / 3 + r * (1 / 5 + r * (1 / 7 + r * (1 / 9 + r * (1 / 11 + r / 13)))))
+    return 2 * s * series + power * 0.6931471805599453
 
 
 @helper

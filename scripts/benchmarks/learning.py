@@ -56,7 +56,7 @@ CASES = {
     "best-arm-stopping": Case("BestArm", {"n_arms": 10, "stopping": "agent"}, 1000),
     "bayesian-poisson": Case("BayesianBestArm", {"n_arms": 10, "family": "poisson"}, 2000),
     "budget-10": Case("FixedBudget", {"n_arms": 10}, 10_000),
-    "budget-20": Case("FixedBudget", {"n_arms": 20, "budget": 1000, "family": "gaussian"}, 4000),
+    "budget-20": Case("FixedBudget", {"n_arms": 20, "budget": 1000, "family": "gaussian"}, 16_000),
     "condorcet-weak": _duels("CondorcetDuel", 20, 1000),
     "condorcet-strong": _duels("CondorcetDuel", 10, 2000, regret="strong"),
     "condorcet-top-two": _duels("CondorcetDuel", 10, 500, regret="top_two"),

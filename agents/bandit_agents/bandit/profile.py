@@ -79,8 +79,7 @@ class BanditProfile(PullProfile):
             gae_lambda=0.6,
             policy_options={"always_sample": True},
             teacher="gittins" if can_plan else "thompson",
-            # Unbounded outcomes are so noisy that larger updates teach the clone to explore too little.
-            rate_after_cloning=0.1 if is_bernoulli else 0.01,
+            rate_after_cloning=0.01,  # at more, a new critic teaches the clone to explore too little
         )
 
 

@@ -21,13 +21,18 @@ class Gibbs(Kernel):
         self.first, self.second, self.games, self.wins = first, second, games, wins
         self.strengths, self.rates = np.ones(len(wins)), np.zeros(len(wins))
 
-    @outlined
     def sweep(self, stream: Stream) -> None:
         """Redraw the home advantage, if there is one, and every strength."""
-        strengths, rates, wins = self.strengths, self.rates, self.wins
-        firsts, seconds, games = self.first, self.second, self.games
         if self.n_hosted:
             self.draw_advantage(stream)
+        self.draw_rates(stream)
+        self.draw_strengths(stream)
+
+    @outlined
+    def draw_rates(self, stream: Stream) -> None:
+        """Draw each pair's latent time, and sum those of each player, with the prior's 1."""
+        strengths, rates = self.strengths, self.rates
+        firsts, seconds, games = self.first, self.second, self.games
         rates.fill(1)
         for pair in range(self.n_pairs):
             first, second = firsts[pair], seconds[pair]
@@ -35,7 +40,11 @@ class Gibbs(Kernel):
             latent = stream.gamma(games[pair]) / (boost * strengths[first] + strengths[second])
             rates[first] += boost * latent
             rates[second] += latent
-        total = 0.0
+
+    @outlined
+    def draw_strengths(self, stream: Stream) -> None:
+        """Redraw every strength, given the `rates`."""
+        strengths, rates, wins, total = self.strengths, self.rates, self.wins, 0.0
         for player in range(len(wins)):
             strengths[player] = stream.gamma(1 + wins[player]) / rates[player]
             total += strengths[player]

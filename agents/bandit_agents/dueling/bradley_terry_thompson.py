@@ -8,39 +8,79 @@ import numpy as np
 from bandit_agents.bradley_terry.gibbs import Gibbs
 from bandit_agents.dueling.base import DuelAgent
 from bandit_envs.core import checks
-from bandit_envs.core.kernels import Kernel, outlined
-from bandit_envs.core.random import Stream
+from bandit_envs.core.kernels import Kernel, outlined, vectorised
+from bandit_envs.core.random import Stream, keyed_uniform
+from bandit_envs.core.special import simd_log
+
+_FEW = 3  # up to so many, a pair's games are quicker to draw one by one
+_CHUNK = 256
 
 
 class GibbsSampler(Kernel):
-    """Lists each pair with the shared Gibbs chain as it is first played."""
+    """Lists a pair with the shared Gibbs chain once it has more than a few games.
+
+    Until then its games are `singles`. Their latent times are exponential, and are drawn by SIMD.
+    """
 
     def __init__(self, n: int) -> None:
         pairs = n * (n - 1) // 2
         players = np.zeros(pairs, np.uint32)
         self.chain = Gibbs(players, players.copy(), np.zeros(pairs), np.zeros(n))
+        # A pair's place in the chain; or before it has one, -1 less its games.
         self.places = np.zeros((n, n), np.int32)
+        self.n_singles, self.singles = 0, np.zeros((_FEW * pairs, 2), np.uint16)
+        self.waits = np.zeros(_CHUNK)
 
     def clear(self) -> None:
         """Forget all games."""
-        self.chain.n_pairs = 0
+        self.chain.n_pairs = self.n_singles = 0
         self.chain.wins.fill(0)
         self.chain.strengths.fill(1)
         self.places.fill(-1)
 
     def add(self, winner: int, loser: int) -> None:
         """Count a game."""
-        chain, low, high = self.chain, min(winner, loser), max(winner, loser)
+        low, high = min(winner, loser), max(winner, loser)
+        self.chain.wins[winner] += 1
+        if -_FEW <= self.places[low, high] < 0:
+            self.singles[self.n_singles, 0], self.singles[self.n_singles, 1] = low, high
+            self.n_singles += 1
+            self.places[low, high] -= 1
+            return
         if self.places[low, high] < 0:
-            self.places[low, high] = new = chain.n_pairs
-            chain.first[new], chain.second[new], chain.games[new] = low, high, 0
-            chain.n_pairs += 1
-        chain.games[self.places[low, high]] += 1
-        chain.wins[winner] += 1
+            self.list_pair(low, high)
+        self.chain.games[self.places[low, high]] += 1
+
+    @outlined
+    def list_pair(self, low: int, high: int) -> None:
+        """Move a pair's games from the singles to the chain."""
+        chain, singles, kept = self.chain, self.singles, 0
+        for game in range(self.n_singles):
+            singles[kept, 0], singles[kept, 1] = singles[game, 0], singles[game, 1]
+            kept += singles[game, 0] != low or singles[game, 1] != high
+        self.places[low, high] = new = chain.n_pairs
+        chain.first[new], chain.second[new], chain.games[new] = low, high, self.n_singles - kept
+        chain.n_pairs, self.n_singles = new + 1, kept
 
     def step(self, stream: Stream) -> None:
         """Move the chain by one sweep over all the strengths."""
-        self.chain.sweep(stream)
+        self.chain.draw_rates(stream)
+        for first in range(0, self.n_singles, _CHUNK):
+            self.add_singles(first, min(self.n_singles - first, _CHUNK), stream.word())
+        self.chain.draw_strengths(stream)
+
+    @vectorised
+    def add_singles(self, first: int, count: int, key: np.uint64) -> None:
+        """Add the latent times of some single games to the chain's rates."""
+        strengths, rates, waits = self.chain.strengths, self.chain.rates, self.waits
+        singles = self.singles[first:]
+        for game in range(count):
+            waits[game] = -simd_log(1 - keyed_uniform(key, game))
+        for game in range(count):
+            low, high = singles[game, 0], singles[game, 1]
+            latent = waits[game] / (strengths[low] + strengths[high])
+            rates[low] += latent
+            rates[high] += latent
 
     def strength(self, arm: int) -> float:
         """An arm's strength in the present sample."""

@@ -35,7 +35,8 @@ class FixedBudgetProfile(PullProfile):
             policy_options={"always_sample": True},
             teacher="eb-tci",
             steps_after_cloning=0.15,
-            rate_after_cloning=0.01,  # at a higher rate, the noise of one loss an episode spoils the clone
+            # At a higher rate the shaping, with a new critic, teaches the clone to neglect the runner-up.
+            rate_after_cloning=0.001,
         )
 
     def instructions(self, problem: Any) -> str:

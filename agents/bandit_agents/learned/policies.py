@@ -13,7 +13,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
 from bandit_agents.learned.layouts import Layout, check_same_kind, layout_of, n_moves
-from bandit_agents.learned.waiting import has_test, proven_arms
+from bandit_agents.learned.waiting import actions_by_test, has_test
 from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.errors import InputError, unknown
 
@@ -49,7 +49,7 @@ class RowPolicy(ActorCriticPolicy):
     Its networks have two hidden layers of `width` units, 32 by default, unless `net_arch` says
     otherwise. With `always_sample`, `deterministic=True` leaves its randomness on, as for the
     sampling agents. It never plays what the env that it was made for masks. With `waits_for_test`,
-    it names only an arm for which a test of error `delta` has passed.
+    it plays on until a test of error `delta` passes, and then gives that test's answer.
     """
 
     #: How many times wider than the actor the critic is by default.
@@ -66,8 +66,6 @@ class RowPolicy(ActorCriticPolicy):
         waits_for_test: bool = False,
         **kwargs: Any,
     ) -> None:
-        if waits_for_test and not has_test(layout):
-            raise InputError("waits_for_test needs a stopping test, which this env does not show.")
         unused = sorted(kwargs.keys() - _PASSED_ON)
         if unused:
             raise InputError(f"{type(self).__name__} has no use for {', '.join(unused)}.")
@@ -104,6 +102,11 @@ class RowPolicy(ActorCriticPolicy):
 
     def _build(self, lr_schedule: Any) -> None:
         self.n_actions = int(self.action_space.n)  # type: ignore[attr-defined]
+        if self.waits_for_test and not has_test(self.layout, self.n_actions):
+            raise InputError(
+                "A policy with waits_for_test needs an env in which it gives the answer, and whose "
+                "observations show a stopping test. Duels have one only with a known margin."
+            )
         self.build()
         self.optimizer = self.optimizer_class(
             self.parameters(),
@@ -115,10 +118,7 @@ class RowPolicy(ActorCriticPolicy):
         rows, overall = self._split(observations)
         logits, values = self.heads(rows, overall)
         if self.waits_for_test:
-            first = n_moves(self.layout)
-            is_early = torch.zeros_like(logits, dtype=torch.bool)
-            is_early[:, first : first + self.n_arms] = ~proven_arms(self.layout, rows, overall)
-            logits = logits.masked_fill(is_early, _NEVER)
+            logits = logits.masked_fill(~actions_by_test(self.layout, rows, overall), _NEVER)
         return self._masked(logits, rows).log_softmax(1), values
 
     def _split(self, observations: Tensor) -> tuple[Tensor, Tensor]:

@@ -277,3 +277,14 @@ def test_every_agent_runs_on_a_thousand_arms(family):
     if family != "exponential":
         settings = {"n_arms": 1000, "family": family, "stopping": "agent", "max_steps": 5000}
         assert (compare("BestArm", ["race"], 1, **settings).episodes.steps > 1000).all()
+
+
+@pytest.mark.slow
+def test_among_many_arms_track_and_stop_loses_nothing_by_solving_less_often():
+    env = make("BestArm", means=[2.5, *np.linspace(0, 1.5, 199)], family="gaussian")
+    eager = make_agent("track-and-stop", env)
+    eager.interval = 0
+    results = compare(env, {"lazy": "track-and-stop", "eager": eager}, 100)
+    difference = results.differences("eager").iloc[0]
+    assert difference.std_error > 0
+    assert difference.difference < 4 * difference.std_error

@@ -106,6 +106,23 @@ def test_lazy_sampling_keeps_the_distribution_of_one_choice(name):
     assert stats.chi2_contingency([ours[seen], theirs[seen]]).pvalue > 1e-4
 
 
+@pytest.mark.slow
+def test_the_opponent_among_many_is_the_best_of_their_samples():
+    """Arm 0 alone has not been beaten for sure, so it is the champion."""
+    wins, rng = np.zeros((14, 14), int), np.random.default_rng(0)
+    wins[1:13, 0] = 0, 0, 1, 1, 2, 3, 0, 1, 2, 5, 9, 12
+    wins[0, 1:13] = 0, 1, 0, 1, 1, 1, 3, 4, 6, 6, 12, 11
+    wins[0, 13], wins[13, 1:13] = 40, 40
+    history = [(14 * i + j, 1.0) for (i, j), count in np.ndenumerate(wins) for _ in range(count)]
+    env = make("CondorcetDuel", n_arms=14)
+    champions, opponents = divmod(next_actions(env, make_agent("dts", env, 0), history), 14)
+    assert (champions == 0).all()
+    samples = rng.beta(wins[:, 0] + 1, wins[0] + 1, (400_000, 14))
+    samples[:, 0] = 0.5
+    counts = [np.bincount(chosen, minlength=14)[:13] for chosen in (opponents, samples.argmax(1))]
+    assert stats.chi2_contingency(counts).pvalue > 1e-4
+
+
 @pytest.mark.parametrize("sampler", ["gibbs:steps=30", slow("metropolis:steps=300")])
 @pytest.mark.parametrize("wins", [[[0, 4], [1, 0]], [[0, 3, 1], [1, 0, 2], [2, 0, 0]]])
 def test_both_samplers_match_the_integrated_posterior(sampler, wins):

@@ -124,3 +124,14 @@ def test_a_title_names_a_setting_that_is_on_by_default_only_when_it_is_off():
 
 def test_a_plot_offers_a_notebook_its_picture():
     assert compare("CondorcetDuel", ["btw"], 5).plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_luck_does_not_rank_an_agent_above_the_optimum():
+    lucky = []
+    for seed in range(6):
+        results = compare("Reservoir", ["learned", "optimal"], 200, seed)
+        lucky.append(results.summary.gap["learned"] < 0)
+        first, second = repr(results).splitlines()[4:6]
+        assert first.startswith("optimal")
+        assert "(s.e. " in second
+    assert any(lucky)

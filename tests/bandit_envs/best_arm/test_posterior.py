@@ -109,13 +109,13 @@ def test_the_envs_running_posterior_stays_right_down_to_tiny_errors(family, n):
         if step % (1 + step // 8) == 0 or terminated:
             state = env.state()
             exact = np.exp(log_best_probabilities(state.seen.totals, state.seen.counts, family))
-            np.testing.assert_allclose(state.posterior.chances, exact, 0, 3e-7)
-            assert state.posterior.error == pytest.approx(
+            np.testing.assert_allclose(state.certainty.posterior.chances, exact, 0, 3e-7)
+            assert state.certainty.posterior.error == pytest.approx(
                 np.sort(exact)[:-1].sum(), rel=1e-5, abs=1e-46
             )
         if terminated:
             break
-    assert state.posterior.error < 1e-8
+    assert state.certainty.posterior.error < 1e-8
 
 
 def load(posterior, totals, counts):

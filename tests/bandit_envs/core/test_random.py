@@ -144,4 +144,7 @@ def test_tail_probabilities_match_scipys(a, b, z):
         special.log_normal_tails(z * 9), reference.log_ndtr([z * 9, -z * 9]), 1e-9, 1e-300
     )
     assert special.log_gamma(a) == pytest.approx(reference.gammaln(a), 1e-11, 1e-11)
+    assert special.simd_log(np.exp(80 * z)) == pytest.approx(80 * z, 1e-14, 2e-12)
+    for x in (a, round(a)):
+        assert special.xlogx(float(x)) == pytest.approx(reference.xlogy(x, x), 1e-15)
     assert special.simd_exp(80 * z) == pytest.approx(np.exp(80 * z), 1e-12, 0)

@@ -25,7 +25,7 @@ from bandit_envs.core.kernels.native import lowering, python, rules
 from bandit_envs.core.kernels.native.faults import Fault, blame
 from bandit_envs.core.kernels.native.guards import GuardedLower
 from bandit_envs.core.kernels.native.lowering import KernelType
-from bandit_envs.core.kernels.native.parts import PartLowering
+from bandit_envs.core.kernels.native.parts import UNUSED_PASSES, PartLowering
 from bandit_envs.core.kernels.origins import is_users
 
 # `_nrt`, which is private to Numba, turns off reference counts, and with them allocation.
@@ -215,14 +215,15 @@ class _Pipeline(CompilerBase):
         pipeline.add_pass_after(_LeavePython, untyped_passes.IRProcessing)
         pipeline.add_pass_after(_Prepare, untyped_passes.InlineInlinables)
         pipeline.add_pass_after(_CheckAssignments, typed_passes.NopythonTypeInference)
-        lower = typed_passes.NativeLowering
+        lower, unused = typed_passes.NativeLowering, ()
         if self.state.flags.boundscheck:
             lower = _GuardedLowering
         elif self.state.flags.no_cpython_wrapper:
-            lower = PartLowering
+            lower, unused = PartLowering, UNUSED_PASSES
         pipeline.passes = [
             (lower if step is typed_passes.NativeLowering else step, description)
             for step, description in pipeline.passes
+            if step not in unused
         ]
         pipeline.finalize()
         return [pipeline]

@@ -6,9 +6,21 @@ within each caller. For calls that nest eight deep, that is most of the time of 
 
 from typing import Any
 
-from numba.core import typed_passes
+from numba.core import typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import register_pass
+
+#: For what our own kernels never use: `with`, closures, array expressions and literal types.
+UNUSED_PASSES: Any = (
+    untyped_passes.WithLifting,
+    untyped_passes.InlineClosureLikes,
+    untyped_passes.MakeFunctionToJitFunction,
+    untyped_passes.FindLiterallyCalls,
+    untyped_passes.LiteralUnroll,
+    untyped_passes.LiteralPropagationSubPipelinePass,
+    typed_passes.InlineOverloads,
+    typed_passes.NopythonRewrites,
+)
 
 
 class _Part(JITCodeLibrary):
