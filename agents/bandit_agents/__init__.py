@@ -12,20 +12,25 @@ from bandit_agents.profile import Profile
 if TYPE_CHECKING:
     from bandit_agents.agent import Agent
     from bandit_agents.evaluation.comparison import compare
+    from bandit_agents.evaluation.scoring import score
     from bandit_agents.evaluation.store import load_results
     from bandit_agents.evaluation.sweeps import sweep
+    from bandit_agents.evaluation.tasks import TASKS
     from bandit_agents.evaluation.trajectories import Trajectories, record
     from bandit_agents.learned.models import load_model
     from bandit_agents.learned.training import train
     from bandit_agents.live.experiment import Experiment
     from bandit_agents.players.adapters import batched, normalized, sampled, viewing
     from bandit_agents.reports.results import Results
+    from bandit_agents.reports.scores import Scores
 
 __all__ = [
+    "TASKS",
     "Agent",
     "Experiment",
     "Profile",
     "Results",
+    "Scores",
     "Trajectories",
     "batched",
     "compare",
@@ -37,6 +42,7 @@ __all__ = [
     "register_agent",
     "register_profile",
     "sampled",
+    "score",
     "sweep",
     "train",
     "viewing",
@@ -47,6 +53,8 @@ _HOMES = {
     "Agent": "agent",
     "Experiment": "live.experiment",
     "Results": "reports.results",
+    "Scores": "reports.scores",
+    "TASKS": "evaluation.tasks",
     "Trajectories": "evaluation.trajectories",
     "batched": "players.adapters",
     "compare": "evaluation.comparison",
@@ -57,9 +65,11 @@ _HOMES = {
     "normalized": "players.adapters",
     "play": "teaching.playing",
     "plot_learning": "evaluation.learning",
+    "plot_sweep": "reports.grids",
     "read_instance": "catalog",
     "record": "evaluation.trajectories",
     "sampled": "players.adapters",
+    "score": "evaluation.scoring",
     "solve_reservoir": "reservoir.optimum",
     "sweep": "evaluation.sweeps",
     "train": "learned.training",

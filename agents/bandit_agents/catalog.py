@@ -151,6 +151,12 @@ def agent_names(problem: str) -> list[str]:
     ]
 
 
+def every_agent(id: str, problem: Any) -> list[str]:
+    """`agent_names`, with the variants of them that are in the problem's line-up."""
+    variants = [name for name in profile_of(problem).line_up(problem) if isinstance(name, str)]
+    return list(dict.fromkeys([*agent_names(id), *variants]))
+
+
 def make_agent(name: str, env: Any, seed: int | None = None, **options: Any) -> Any:
     """Make an agent by name.
 

@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-_ASCII_DRAWING = str.maketrans("█▒·─●…", "#%.-o~")
+_ASCII_DRAWING = str.maketrans("█▒·─●…†", "#%.-o~!")
 
 
 def for_output(text: str) -> str:

@@ -12,9 +12,10 @@ from bandit_agents.bradley_terry.estimate import MAX_WALD_PLAYERS, MEAN_RATING, 
 from bandit_agents.bradley_terry.schedule import Schedule
 from bandit_agents.bradley_terry.selection import UNCONNECTED, Selection, describe_left_out
 from bandit_agents.data.games import Games
+from bandit_agents.reports.canvas import Canvas
 from bandit_envs.core import checks
 from bandit_envs.errors import InputError, unknown
-from bandit_envs.rendering.figures import BLUE, GREY, label_axes, new_figure
+from bandit_envs.rendering.figures import BLUE, GREY, label_axes
 from bandit_envs.rendering.text import fonts_for, plot_text, printable
 
 if TYPE_CHECKING:
@@ -134,13 +135,15 @@ class Ranking:
             odds += logs[:, -1]
         return float(expit(odds, dtype=float).mean())
 
-    def plot(self, top: int = 30) -> "Figure":
+    def plot(self, top: int = 30, *, ax: Any = None) -> "Figure":
         """Draw the best players' ratings with their intervals.
 
         Parameters
         ----------
         top : int
             How many players to show. At most 200 fit.
+        ax : matplotlib.axes.Axes, optional
+            Your own, to draw on.
 
         Returns
         -------
@@ -148,8 +151,8 @@ class Ranking:
         """
         top = min(checks.integer("top", top, 1, math.inf), len(self._ranked), 200)
         table, rows = self.table.head(top), np.arange(top)
-        figure = new_figure(8, 1.5 + 0.3 * top)
-        axes = figure.subplots()
+        canvas = Canvas(ax, 1, (8, 1.5 + 0.3 * top))
+        (axes,) = canvas.panels
         title = f"Top {top} of {len(self._ranked):,}"
         if "rating_interval" in table:
             axes.hlines(rows, *zip(*table.rating_interval, strict=True), color=BLUE, linewidth=2)
@@ -160,7 +163,7 @@ class Ranking:
         axes.set_ylim(top - 0.5, -0.5)
         axes.grid(axis="x", color=GREY, alpha=0.2)
         label_axes(axes, f"rating (Elo scale, mean {MEAN_RATING})", "", title)
-        return figure
+        return canvas.finish([])
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.table), *map(printable, [self.reading, *self.notes])])

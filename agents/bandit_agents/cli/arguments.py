@@ -51,6 +51,8 @@ Columns = Annotated[
     Option("--column", "-c", metavar="ROLE=NAME", help="Name a column, as in winner=W."),
 ]
 Encoding = Annotated[str, Option(help="The file's text encoding.")]
+Markdown = Annotated[bool, Option("--markdown", help="Print a table for a paper, in Markdown.")]
+Latex = Annotated[bool, Option("--latex", help="Print a table for a paper, in LaTeX.")]
 Force = Annotated[bool, Option("--force", help="Replace files that are already there.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 
@@ -142,6 +144,20 @@ class RunOptions:
     def for_library(self) -> dict[str, Any]:
         """Those that the library's functions take as they are."""
         return {name: getattr(self, name) for name in ("episodes", "seed", "workers", "out")}
+
+
+@dataclass
+class PrintOptions:
+    """How `compare` and `score` print for a paper."""
+
+    markdown: Markdown = False
+    latex: Latex = False
+
+    def method(self, json: bool) -> str | None:
+        """The name of the method that prints as asked, if either was."""
+        if self.markdown + self.latex + json > 1:
+            raise InputError("Give only one of --json, --markdown and --latex.")
+        return "to_markdown" if self.markdown else "to_latex" if self.latex else None
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

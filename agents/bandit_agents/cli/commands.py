@@ -11,11 +11,13 @@ from bandit_agents.catalog import agent_names, profile_of
 from bandit_agents.cli import arguments as arg
 from bandit_agents.cli.output import print_report
 from bandit_agents.cli.rank import rank
+from bandit_agents.cli.score import score
 from bandit_agents.cli.train import train
 from bandit_agents.options import parse_assignments
 from bandit_agents.reports import tables
 from bandit_agents.reports.text import Lines
 from bandit_envs.registry import PROBLEMS, full_id, short_name
+from bandit_envs.rendering.terminal import show
 
 app = typer.Typer(
     help="Bandit problems as Gymnasium environments, with hand-crafted and learned agents.",
@@ -49,19 +51,24 @@ def compare(
     context: typer.Context,
     problem: arg.ProblemOptions,
     run: arg.RunOptions,
+    printing: arg.PrintOptions,
     train_steps: Annotated[
         int | None, Option(help="PPO's steps; by default, its preset's.")
     ] = None,
 ) -> None:
     """Rank agents on the same episodes: by default the problem's line-up, and a new PPO ("ppo")."""
     names, env = arg.agent_list(run.agents, context.args), problem.make_env()
+    method = printing.method(run.json)
     from bandit_agents.cli.learner import line_up_with_learner
     from bandit_agents.evaluation import cluster, comparison
 
     with cluster.dask_executor(run.dask) as executor:
         players = line_up_with_learner(env, names, run.episodes, run.seed, train_steps, run.out)
         results = comparison.compare(env, players, executor=executor, **run.for_library())
-    print_report(tables.comparison_report(results), tables.comparison_lines, run.json)
+    if method:
+        show(getattr(results, method)().rstrip())
+    else:
+        print_report(tables.comparison_report(results), tables.comparison_lines, run.json)
 
 
 @app.command(context_settings=arg.LOOSE_AGENTS)
@@ -73,10 +80,16 @@ def sweep(
         list[str], Option("--grid", "-g", metavar="KEY=A,B,...", help="A setting's values.")
     ],
     run: arg.RunOptions,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw costs against the grid.")
+    ] = None,
+    force: arg.Force = False,
 ) -> None:
     """Compare agents at every point of a grid of settings."""
+    from bandit_agents import writing
     from bandit_agents.evaluation import cluster, sweeps
 
+    writing.check_picture(plot, force)
     axes = {
         key: values if isinstance(values, list) else [values]
         for key, values in parse_assignments(grid).items()
@@ -92,8 +105,11 @@ def sweep(
         "summary": table.to_dict("records"),
     }
     print_report(report, tables.sweep_lines, run.json)
+    if plot:
+        writing.write_figure(table.plot(), plot)
 
 
+app.command(context_settings=arg.LOOSE_AGENTS)(score)
 app.command()(train)
 
 

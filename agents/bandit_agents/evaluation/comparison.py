@@ -124,7 +124,7 @@ class Comparison:
                 "or the env has changed, or takes randomness from elsewhere than its seed"
             )
 
-    def play(self, runner: Runner) -> Results:
+    def play(self, runner: Runner, title: str = "Comparing") -> Results:
         """Play the blocks that are missing, keeping each as it is finished."""
         notes, store = self._notes(), self.store
         if store:
@@ -136,7 +136,7 @@ class Comparison:
                 store.write_block(key, block)
 
         missing = {key: job for key, job in self.jobs.items() if key not in self.blocks}
-        runner.run("Comparing", missing, keep)
+        runner.run(title, missing, keep)
         results = Results(self.run | notes, self.blocks)
         if store:
             store.write_reports(results)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from bandit_agents.evaluation.comparison import compare
+from bandit_agents.reports.canvas import checked_scales
 from bandit_agents.reports.plots import plot_curve
 from bandit_agents.reports.results import Results
 from bandit_envs.errors import InputError
@@ -11,7 +12,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def plot_learning(model: Any, results: Results | None = None) -> "Figure":
+def plot_learning(
+    model: Any,
+    results: Results | None = None,
+    *,
+    ax: Any = None,
+    logx: bool | None = None,
+    logy: bool | None = None,
+) -> "Figure":
     """Draw a trained model's learning curve, against the levels of other agents.
 
     Parameters
@@ -20,6 +28,10 @@ def plot_learning(model: Any, results: Results | None = None) -> "Figure":
         From `train`.
     results : Results, optional
         By default, the problem's line-up is run on the settings that the model was trained on.
+    ax : matplotlib.axes.Axes, optional
+        Your own, to draw on. Where the model gives an answer, a second one shows its accuracy.
+    logx, logy : bool, optional
+        Whether the steps and the cost are logarithmic. By default the cost is, if levels are far apart.
 
     Returns
     -------
@@ -27,6 +39,7 @@ def plot_learning(model: Any, results: Results | None = None) -> "Figure":
     """
     if not hasattr(model, "learning_curve"):
         raise InputError("Only a model from train has a learning curve.")
+    scales = checked_scales(logx, logy)
     if results is None:
         results = compare(model.trained_on["id"], **model.trained_on["settings"])
-    return plot_curve(model.learning_curve, type(model).__name__, results)
+    return plot_curve(model.learning_curve, type(model).__name__, results, ax, scales)

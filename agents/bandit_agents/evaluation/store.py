@@ -18,7 +18,7 @@ from bandit_envs.errors import InputError
 
 _OUR_FILES = (
     *("run.json", "summary.csv", "episodes.csv", "differences.csv", "curves.csv", "shares.csv"),
-    *("plot.png", "sweep.json", "sweep.csv"),
+    *("plot.png", "sweep.json", "sweep.csv", "score.json", "scores.csv"),
 )
 
 

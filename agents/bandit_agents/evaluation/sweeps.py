@@ -19,7 +19,7 @@ from bandit_envs.core.random import seed_key
 from bandit_envs.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from bandit_agents.reports.grids import Sweep
 
 MAX_POINTS = 10_000
 
@@ -38,7 +38,7 @@ def sweep(
     out: str | PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     **more_settings: Any,
-) -> "pd.DataFrame":
+) -> "Sweep":
     """Compare agents at every point of a grid of settings. Every point is checked before any is run.
 
     Parameters
@@ -57,11 +57,12 @@ def sweep(
 
     Returns
     -------
-    pandas.DataFrame
-        A row for each point and agent: the grid's settings, the agent, and `compare`'s summary.
-        Its `attrs["title"]` names what all the points share.
+    Sweep
+        A DataFrame with a row for each point and agent: the grid's settings, the agent, and
+        `compare`'s summary. Its `attrs["title"]` names what all the points share, and its `plot()`
+        draws it against the grid.
     """
-    import pandas as pd
+    from bandit_agents.reports.grids import Sweep
 
     if not isinstance(id, str):
         raise InputError("sweep takes an id, since it makes an env for each point.")
@@ -95,17 +96,23 @@ def sweep(
     if store:
         store.claim(run, {})
     rows, shown = [], []
+    cost_names: dict[str, None] = {}
     for point, comparison in zip(run["points"], comparisons(), strict=True):
         results = comparison.play(runner)
         rows += [point | row for row in records(results.summary)]
         shown.append(results.run["shown_settings"])
-    table = pd.DataFrame(rows)
+        cost_names[results.facts["cost_name"]] = None
+    table = Sweep(rows)
     common = {
         name: value
         for name, value in shown[0].items()
         if name not in grid and all(other.get(name) == value for other in shown)
     }
-    table.attrs["title"] = title(run["id"], common, episodes, seed)
+    table.attrs = {
+        "title": title(run["id"], common, episodes, seed),
+        "grid": list(grid),
+        "cost_name": " or ".join(cost_names),
+    }
     if store:
         write_csv(
             table.map(lambda cell: str(cell) if isinstance(cell, list) else cell),

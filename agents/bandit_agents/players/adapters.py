@@ -4,7 +4,7 @@ import copy
 import functools
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,18 @@ def labelled_players(agents: Any, env: gym.Env) -> dict[str, Player]:
     if agents is None:
         problem = problem_of(env)
         agents = profile_of(problem).line_up(problem)
-    entries: list[tuple[Any, Any]]
+    players: dict[str, Player] = {}
+    for given_label, agent in label_entries(agents):
+        player = as_player(agent, env, Sight())
+        player.name = unused_label(player.name if given_label is None else given_label, players)
+        player.check(player.env, player.name)
+        players[player.name] = player
+    return players
+
+
+def label_entries(agents: Any) -> list[tuple[str | None, Any]]:
+    """Each of a user's agents, after the label that it was given, if any."""
+    entries: list[tuple[str | None, Any]]
     if isinstance(agents, Mapping):
         entries = [(str(label), agent) for label, agent in agents.items()]
     elif isinstance(agents, Iterable) and not isinstance(agents, str):
@@ -52,18 +63,16 @@ def labelled_players(agents: Any, env: gym.Env) -> dict[str, Player]:
         entries = [(None, agents)]
     if not entries:
         raise InputError("There are no agents to compare.")
-    players: dict[str, Player] = {}
-    for given_label, agent in entries:
-        player = as_player(agent, env, Sight())
-        name = player.name if given_label is None else given_label
-        label, copies = name, 1
-        while label in players:
-            copies += 1
-            label = f"{name} ({copies})"
-        player.name = label
-        player.check(player.env, label)
-        players[label] = player
-    return players
+    return entries
+
+
+def unused_label(name: str, taken: Container[str]) -> str:
+    """The name, with a number after it if it is taken."""
+    label, copies = name, 1
+    while label in taken:
+        copies += 1
+        label = f"{name} ({copies})"
+    return label
 
 
 def as_player(agent: Any, env: gym.Env, sight: Sight) -> Player:

@@ -1,11 +1,18 @@
 """Pictures of results and of training."""
 
-import textwrap
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bandit_agents.reports.canvas import (
+    HOPELESS,
+    Canvas,
+    Entries,
+    checked_scales,
+    is_lopsided,
+    set_scale,
+)
 from bandit_envs.core import checks
 from bandit_envs.errors import InputError
 from bandit_envs.rendering.figures import (
@@ -14,76 +21,76 @@ from bandit_envs.rendering.figures import (
     RED,
     arm_ticks,
     label_axes,
-    legend_below,
     line_look,
-    new_figure,
 )
 from bandit_envs.rendering.text import plot_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-#: What a panel adds to the legend: artists, with their labels.
-Entries = list[tuple[Any, str]]
+Scales = tuple[bool | None, bool | None]
 
 
-def plot_results(results: Any, kind: str | None = None, bound: bool = False) -> "Figure":
+def plot_results(
+    results: Any, kind: str | None, bound: bool, ax: Any, logx: bool | None, logy: bool | None
+) -> "Figure":
     """The figure of `Results.plot`."""
-    panels: dict[str, Callable[[Any, Any], Entries]] = {"costs": _costs}
+    panels: dict[str, Callable[[Any, Any, Scales], Entries]] = {"costs": _costs}
     if results.run["checkpoints"]:
         panels["regret"] = _regret_and_bound if bound else _regret
     elif "cost_scores_answer" not in results.facts:
         panels["stopping"] = _stopping
     if "arms" in results.facts:
         panels["shares"] = _shares
-    drawers = (
-        list(panels.values()) if kind is None else [panels[checks.choice("plot", kind, panels)]]
-    )
+    if kind is None and ax is not None and np.size(ax) == 1:
+        kind = "regret" if "regret" in panels else "costs"
+    kinds = list(panels) if kind is None else [checks.choice("plot", kind, panels)]
     if checks.flag("bound", bound) and "asymptotic_bound" not in results.facts:
         raise InputError(
             "No asymptotic bound is known here. It needs a given instance: the means of a Bandit, "
             'or duels with regret="average".'
         )
-    if bound and _regret_and_bound not in drawers:
+    if bound and "regret" not in kinds:
         raise InputError(f'The bound is drawn on the "regret" plot, not on "{kind}".')
-    figure = new_figure(1 + 5.5 * len(drawers), 1 + max(4.8, 0.5 * len(results.agents)))
-    entries: Entries = []
-    for axes, draw in zip(figure.subplots(1, len(drawers), squeeze=False)[0], drawers, strict=True):
-        entries += draw(axes, results)
-    legend_below(figure, (_agent_entries(results) if kind != "costs" else []) + entries)
-    width = int(9 * figure.get_figwidth())
-    problem, _, episodes = results.title.rpartition(": ")
-    lines = (
-        [results.title]
-        if len(results.title) <= width
-        else [*textwrap.wrap(problem, width), episodes]
-    )
-    figure.suptitle("\n".join(plot_text(line, None) for line in lines), fontsize=13)
-    return figure
+    scales = checked_scales(logx, logy)
+    if (kinds == ["costs"] and logy) or (kinds == ["shares"] and logx):
+        axis = "logy" if kinds == ["costs"] else "logx"
+        raise InputError(
+            f'{axis} does not suit the "{kinds[0]}" plot, which has names on that axis.'
+        )
+    size = 1 + 5.5 * len(kinds), 1 + max(4.8, 0.5 * len(results.agents))
+    canvas, entries = Canvas(ax, len(kinds), size), []
+    for axes, name in zip(canvas.panels, kinds, strict=True):
+        entries += panels[name](axes, results, scales)
+    agents = _agent_entries(results) if kinds != ["costs"] else []
+    return canvas.finish(agents + entries, results.title)
 
 
-def plot_curve(curve: dict[str, list[float]], learner: str, results: Any) -> "Figure":
+def plot_curve(
+    curve: dict[str, list[float]], learner: str, results: Any, ax: Any, scales: Scales
+) -> "Figure":
     """A learning curve, against the levels of the agents in `results`."""
     # Where a player gives the answer, a low cost means nothing without its accuracy.
-    shows_accuracy = "accuracy" in curve and "penalty" in results.facts
-    figure = new_figure(12.8 if shows_accuracy else 9.6)
-    axes = figure.add_subplot(1, 1 + shows_accuracy, 1)
+    has_room = ax is None or np.size(ax) > 1
+    shows_accuracy = "accuracy" in curve and "penalty" in results.facts and has_room
+    canvas = Canvas(ax, 1 + shows_accuracy, (12.8 if shows_accuracy else 9.6, 5.4))
+    axes = canvas.panels[0]
     look: dict[str, Any] = {"color": "black", "linewidth": 2, "zorder": 3}
     entries = draw_learning(axes, curve, learner, look)
     for label, style in _styled(results):
         axes.axhline(results.summary.mean_cost[label], **style)
-    low, high = axes.dataLim.intervaly
-    if high > 5 * low > 0:
-        _use_log(axes.yaxis)
+    costs = [*curve["mean_cost"], *results.summary.mean_cost]
+    set_scale(axes.yaxis, scales[1], is_lopsided(costs), costs)
+    set_scale(axes.xaxis, scales[0], False)
     label_axes(axes, "training steps", f"mean {results.facts['cost_name']}", "Learning curve")
     if shows_accuracy:
-        axes = figure.add_subplot(1, 2, 2, sharex=axes)
+        axes = canvas.panels[1]
+        axes.sharex(canvas.panels[0])
         axes.plot(curve["steps"], curve["accuracy"], marker="o", **look)
         for label, style in _styled(results):
             axes.axhline(results.summary.accuracy[label], **style)
         label_axes(axes, "training steps", "share of right answers", "Accuracy")
-    legend_below(figure, entries + _agent_entries(results))
-    return figure
+    return canvas.finish(entries + _agent_entries(results))
 
 
 def draw_learning(
@@ -135,19 +142,7 @@ def _labelled(axes: Any) -> Entries:
     return list(zip(*axes.get_legend_handles_labels(), strict=True))
 
 
-def _use_log(axis: Any) -> None:
-    """With few ticks and plain numbers, since powers of ten run into each other on a short axis."""
-    from matplotlib.ticker import LogLocator, NullFormatter
-
-    axis.axes.set(**{f"{axis.axis_name}scale": "log"})
-    low, high = axis.get_view_interval()
-    if high < 300 * low:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axis.set_major_formatter("{x:,.10g}")
-        axis.set_minor_formatter(NullFormatter())
-
-
-def _costs(axes: Any, results: Any) -> Entries:
+def _costs(axes: Any, results: Any, scales: Scales) -> Entries:
     table, facts = results.summary, results.facts
     rows = np.arange(len(table))
     lows, highs = np.transpose(table.interval.tolist())
@@ -167,15 +162,29 @@ def _costs(axes: Any, results: Any) -> Entries:
         if facts.get(name):
             axes.axvline(facts[name], color=GREY, linestyle="--", label=name.replace("_", " "))
     axes.locator_params("x", nbins=6)
-    if table.mean_cost.max() > 20 * table.mean_cost.min() > 0:
-        _use_log(axes.xaxis)
+    set_scale(axes.xaxis, scales[0], is_lopsided(table.mean_cost), table.mean_cost)
     axes.set_yticks(rows, [_marked(results, label, "\n") for label in table.index])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     label_axes(axes, f"mean {facts['cost_name']}", "", "Cost")
     return _labelled(axes)
 
 
-def _regret(axes: Any, results: Any) -> Entries:
+def _regret(axes: Any, results: Any, scales: Scales) -> Entries:
+    _regret_lines(axes, results)
+    _scale_regret(axes, results, scales[1], is_lopsided(results.summary.mean_cost))
+    set_scale(axes.xaxis, scales[0], False)
+    return []
+
+
+def _scale_regret(axes: Any, results: Any, is_log: bool | None, by_default: bool) -> bool:
+    finals = results.summary.mean_cost
+    if (by_default if is_log is None else is_log) and finals.min() > 0:
+        # The first steps would take up the decades in which the agents differ.
+        axes.set_ylim(finals.min() / 10, 1.5 * finals.max())
+    return set_scale(axes.yaxis, is_log, by_default, finals)
+
+
+def _regret_lines(axes: Any, results: Any) -> None:
     for label, style in _styled(results):
         curve = results.curves[results.curves.agent == label]
         axes.plot(curve.step, curve.mean_cost, **style)
@@ -185,20 +194,28 @@ def _regret(axes: Any, results: Any) -> Entries:
     label_axes(
         axes, "steps", f"mean {results.facts['cost_name']} so far", "Over time, with 95% bands"
     )
-    return []
 
 
-def _regret_and_bound(axes: Any, results: Any) -> Entries:
+def _regret_and_bound(axes: Any, results: Any, scales: Scales) -> Entries:
     """On a logarithmic axis of steps the bound is straight, and a good rule ends parallel to it."""
-    _regret(axes, results)
+    _regret_lines(axes, results)
     steps, rate = np.array(results.run["checkpoints"]), results.facts["asymptotic_bound"]
     label = f"asymptotic lower bound, {rate:,.3g} ln t"
     axes.plot(steps, rate * np.log(steps), color="black", linewidth=1.2, label=label)
-    _use_log(axes.xaxis)
+    set_scale(axes.xaxis, scales[0], True)
+    finals = results.summary.mean_cost
+    if (
+        not _scale_regret(axes, results, scales[1], False)
+        and scales[1] is None
+        and is_lopsided(finals)
+    ):
+        # The bound is straight only on a linear axis, so hopeless agents run off the top.
+        hopeful = finals[finals <= HOPELESS * finals[finals > 0].min()]
+        axes.set_ylim(0, 1.2 * max(hopeful.max(), rate * np.log(steps[-1])))
     return _labelled(axes)
 
 
-def _stopping(axes: Any, results: Any) -> Entries:
+def _stopping(axes: Any, results: Any, scales: Scales) -> Entries:
     episodes, shares = results.episodes, np.linspace(0, 1, 201)
     for label, style in _styled(results):
         own = episodes[episodes.agent == label]
@@ -206,12 +223,13 @@ def _stopping(axes: Any, results: Any) -> Entries:
         costs = np.quantile(ended, shares).clip(1) if len(ended) else np.nan * shares
         axes.plot(costs, shares * len(ended) / len(own), **style)
     if not episodes.truncated.all():
-        _use_log(axes.xaxis)
+        set_scale(axes.xaxis, scales[0], True)
+        set_scale(axes.yaxis, scales[1], False)
     label_axes(axes, results.facts["cost_name"], "share of episodes finished", "Stopping times")
     return []
 
 
-def _shares(axes: Any, results: Any) -> Entries:
+def _shares(axes: Any, results: Any, scales: Scales) -> Entries:
     shares, few = results.shares, len(results.shares) <= 30
     for label, style in _styled(results):
         axes.plot(
@@ -230,7 +248,8 @@ def _shares(axes: Any, results: Any) -> Entries:
             zorder=3,
             label="optimal share",
         )
-    axes.set_ylim(0, None)
+    if not set_scale(axes.yaxis, scales[1], False):
+        axes.set_ylim(0, None)
     label_axes(axes, "arm", "mean share of pulls", "Where the pulls went")
     arm_ticks(axes.xaxis, list(shares.index))
     return _labelled(axes)

@@ -11,7 +11,13 @@ import scipy
 
 from bandit_agents.reports.blocks import COUNT, PER_EPISODE, Block, joined
 from bandit_agents.reports.intervals import Sample, accuracy_interval
-from bandit_agents.reports.tables import comparison_lines, comparison_report, ranks_by_accuracy
+from bandit_agents.reports.printing import as_latex, as_markdown
+from bandit_agents.reports.tables import (
+    comparison_lines,
+    comparison_report,
+    comparison_sheet,
+    ranks_by_accuracy,
+)
 from bandit_agents.reports.text import assignments, title
 from bandit_envs.errors import InputError, unknown
 
@@ -139,15 +145,28 @@ class Results:
         names = [*index, "difference", "std_error", "interval", "any_truncated", "too_few_episodes"]
         return pd.DataFrame(rows, columns=names).set_index(index)
 
-    def plot(self, kind: str | None = None, bound: bool = False) -> "Figure":
+    def plot(
+        self,
+        kind: str | None = None,
+        bound: bool = False,
+        *,
+        ax: Any = None,
+        logx: bool | None = None,
+        logy: bool | None = None,
+    ) -> "Figure":
         """Draw the results.
 
         Parameters
         ----------
         kind : {"costs", "regret", "stopping", "shares"}, optional
-            By default, all that suit the problem.
+            By default, all that suit the problem; on one `ax`, the regret or else the costs.
         bound : bool, default False
             Whether to draw the `asymptotic_bound` of `facts` with the regret.
+        ax : matplotlib.axes.Axes, or one for each kind, optional
+            Your own, to draw on.
+        logx, logy : bool, optional
+            Whether the axes that measure something are logarithmic. By default a cost's axis is,
+            where one agent would flatten the rest.
 
         Returns
         -------
@@ -155,7 +174,27 @@ class Results:
         """
         from bandit_agents.reports.plots import plot_results
 
-        return plot_results(self, kind, bound)
+        return plot_results(self, kind, bound, ax, logx, logy)
+
+    def to_latex(self, caption: str | None = None, label: str | None = None) -> str:
+        """The summary as a LaTeX table, which needs the package booktabs.
+
+        It has only the columns that apply, rounded to their uncertainty, with labels escaped.
+
+        Parameters
+        ----------
+        caption, label : str, optional
+            LaTeX, used as it is. The default caption is the `title`.
+
+        Returns
+        -------
+        str
+        """
+        return as_latex(comparison_sheet(comparison_report(self)), caption, label)
+
+    def to_markdown(self) -> str:
+        """The table of `to_latex`, in Markdown."""
+        return as_markdown(comparison_sheet(comparison_report(self)))
 
     def __repr__(self) -> str:
         return "\n".join(comparison_lines(comparison_report(self)))
@@ -166,7 +205,6 @@ class Results:
         right, cut_off = int(block.correct.sum()), int(block.truncated.sum())
         has_answer = facts["has_answer"]
         wrong = count - right - cut_off if has_answer else 0
-        chance_of_so_many = scipy.special.bdtrc(wrong - 1, count, facts.get("delta", 1))
         exact = self.run["exact"][index]
         exact = nan if exact is None or cut_off else exact
         optimum = nan if cut_off else facts.get("optimum", nan)
@@ -179,7 +217,7 @@ class Results:
             "truncated": cut_off / count,
             "is_lower_bound": cut_off > 0,
             "accuracy_interval": accuracy_interval(right, count) if has_answer else (nan, nan),
-            "exceeds_delta": bool(chance_of_so_many < SURPRISE),
+            "exceeds_delta": is_too_many(wrong, count, facts.get("delta", 1)),
             "median": median,
             "q90": q90,
             "q99": q99,
@@ -209,6 +247,11 @@ class Results:
             )
 
         return sorted(rows, key=rank)
+
+
+def is_too_many(errors: int, episodes: int, delta: float) -> bool:
+    """Whether so many errors are clearly more than the rate `delta` allows."""
+    return bool(scipy.special.bdtrc(errors - 1, episodes, delta) < SURPRISE)
 
 
 def _tied_error(least: float, episodes: int) -> float:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from bandit_agents.reports.printing import Sheet, places_for
 from bandit_agents.reports.text import Lines, number, records, span, table
 from bandit_envs.rendering.text import printable
 
@@ -11,6 +12,13 @@ if TYPE_CHECKING:
     from bandit_agents.reports.results import Results
 
 Row = Mapping[str, Any]
+
+#: The notes of a printed table, by the column that calls for each.
+_MARKS = {
+    "is_lower_bound": "≥ Some episodes were cut off, so the mean is only a lower bound.",
+    "exceeds_delta": "† Its error rate is clearly above delta.",
+    "too_few_episodes": "‡ Too few episodes to support an interval.",
+}
 
 
 def ranks_by_accuracy(facts: Row) -> bool:
@@ -55,6 +63,41 @@ def comparison_lines(report: Row) -> Lines:
     if notes:
         yield ""
         yield from notes
+
+
+def comparison_sheet(report: Row) -> Sheet:
+    """A `comparison_report` for print: only the columns that apply, rounded to their uncertainty."""
+    facts, rows = report["facts"], report["summary"]
+    if any(math.isfinite(row["exact"]) for row in rows):
+        rows = _by_exact_cost(rows, facts.get("optimum", -math.inf))
+    cells = [_printed_cells(row, facts) for row in rows]
+    columns = {
+        name: [row[name] or "-" for row in cells]
+        for name in cells[0]
+        if any(row[name] for row in cells)
+    }
+    notes = [note for column, note in _MARKS.items() if any(row[column] for row in rows)]
+    return Sheet(report["title"], columns, notes)
+
+
+def _printed_cells(row: Row, facts: Row) -> dict[str, str]:
+    """A cell that does not apply is empty."""
+    places, unit = places_for(row["std_error"], row["mean_cost"]), facts["cost_name"]
+    accuracy = exact = ""
+    if facts["has_answer"] and unit != "error":  # or it would repeat the cost
+        low, high = row["accuracy_interval"]
+        digits = places_for((high - low) / 4, 1)
+        accuracy = f"{number(row['accuracy'], digits)} ({span((low, high), digits)})"
+    if math.isfinite(row["exact"]):
+        exact = number(row["exact"], max(places_for(0, row["exact"]) + 2, places))
+    return {
+        "agent": row["agent"] + (" †" if row["exceeds_delta"] else ""),
+        f"mean {unit}": ("≥ " if row["is_lower_bound"] else "") + number(row["mean_cost"], places),
+        "95% interval": span(row["interval"], places) + (" ‡" if row["too_few_episodes"] else ""),
+        "exact": exact,
+        "accuracy (95%)": accuracy,
+        "cut off": f"{100 * row['truncated']:.3g}%" if row["truncated"] else "",
+    }
 
 
 def sweep_lines(report: Row) -> Lines:
