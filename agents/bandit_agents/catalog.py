@@ -79,6 +79,8 @@ BUILT_IN_AGENTS = (
     ("learned", "shipped.agents:LearnedSearch"),
     ("random", "uniform:RandomAgent"),
 )
+#: Those that began here, and so are never "the best published rule".
+OWN_AGENTS = ("condorcet-bayes", "betting", "race", "learned")
 _BUILT_IN_PROFILES = {
     "Bandit": "bandit.profile:BanditProfile",
     "Reservoir": "reservoir.profile:ReservoirProfile",

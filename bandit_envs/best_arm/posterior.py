@@ -152,10 +152,9 @@ class Posterior(Kernel):
         """Set `product` to the integral of `masses` up to each node, or else from it on."""
         tails, count, before, mass = self.product, self.panels.count, self.before, 0.0
         for step in range(count):
-            panel = np.uint64(step if from_left else count - 1 - step)
-            whole = 0.0
+            panel, whole = step if from_left else count - 1 - step, 0.0
             for j in range(8):
-                whole += masses[np.uint64(8 * panel + j)]
+                whole += masses[np.uint32(8 * panel + j)]
             before[panel] = mass if from_left else mass + whole
             mass += whole
         sign = 1.0 if from_left else -1.0

@@ -17,12 +17,14 @@ from benchmarks import (  # noqa: E402
     live,
     players,
     ranking,
+    release,
     system,
 )
 from benchmarks.timing import one_core, print_table  # noqa: E402
 
 SECTIONS = {
     "drivers": drivers.drivers,
+    "release": release.against_release,
     "duelpy": against_peers.duelpy,
     "best-arm": against_peers.best_arm,
     "ranking": ranking.against_peers,
@@ -43,6 +45,7 @@ SECTIONS = {
     "training": system.training,
     "commands": system.commands,
     "threads": system.threads,
+    "scoring": system.scoring,
 }
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
@@ -54,5 +57,5 @@ logging.getLogger("bandit_envs").setLevel(logging.ERROR)
 print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores")
 for name in chosen:
     print(f"\n### {name}\n\n{inspect.getdoc(SECTIONS[name])}\n")
-    with one_core(name != "threads"):
+    with one_core(name not in ("threads", "scoring")):
         print_table(SECTIONS[name]())

@@ -38,38 +38,38 @@ def ask(peer: str, *arguments: Any, script: str = peers.__file__) -> Any:
     return json.loads(subprocess.check_output(command).splitlines()[-1])
 
 
-def cell(ours: float, theirs: float, target: float | None) -> str:
-    return f"{per_second(ours)} / {per_second(theirs)} = {ratio(ours / theirs, target)}"
+def cell(ours: float, theirs: float) -> str:
+    return f"{per_second(ours)} / {per_second(theirs)} = {ratio(ours / theirs)}"
 
 
 def _by_arms(
     peer: str,
-    targets: dict[str, float],
+    agents: list[str],
     sizes: tuple[int, ...],
     id: str,
     settings_for: Callable[[int], dict[str, Any]],
 ) -> Iterator[Row]:
     """A row for each agent, with a cell for each number of arms."""
-    for agent, target in targets.items():
+    for agent in agents:
         row: Row = {"agent": agent}
         for n in sizes:
             ours = compare_rate(id, agent, **settings_for(n))
-            row[f"{n} arms"] = cell(ours, ask(peer, agent.partition(":")[0], n), target)
+            row[f"{n} arms"] = cell(ours, ask(peer, agent.partition(":")[0], n))
         yield row
 
 
 def duelpy() -> Iterator[Row]:
-    """Duels a second through `compare` / in duelpy 1.0.0, over 20,000 duels (target).
+    """Duels a second through `compare` / in duelpy 1.0.0, over 20,000 duels.
 
     duelpy has no self-sparring, so that row is against its `dts`. Its Borda rule also tests for
     sparsity, and has no limit on rounds, so ours is given none.
     """
-    others = ["rcs", "dts", "rmed1", "rmed2", "self-sparring", "interleaved-filter"]
-    others += ["beat-the-mean", "merge-rucb", "savage", "ccb"]
-    others += [f"borda-elimination:rounds={peers.DUELS}"]
+    agents = ["ws-w", "rucb", "rcs", "dts", "rmed1", "rmed2", "self-sparring", "interleaved-filter"]
+    agents += ["beat-the-mean", "merge-rucb", "savage", "ccb"]
+    agents += [f"borda-elimination:rounds={peers.DUELS}"]
     return _by_arms(
         "duelpy",
-        {"ws-w": 1000, "rucb": 500, **dict.fromkeys(others, 150)},
+        agents,
         (5, 20, 100),
         "BradleyTerryDuel",
         lambda n: {"strengths": peers.strengths(n), "horizon": peers.DUELS},
@@ -77,10 +77,10 @@ def duelpy() -> Iterator[Row]:
 
 
 def best_arm() -> Iterator[Row]:
-    """Bernoulli pulls a second through `compare` / in best-arm 0.1.1, stopping test included (target)."""
+    """Bernoulli pulls a second through `compare` / in best-arm 0.1.1, stopping test included."""
     return _by_arms(
         "best_arm",
-        {"eb-tci": 200, "track-and-stop": 200, "ttts": 150},
+        ["eb-tci", "track-and-stop", "ttts"],
         (5, 100),
         "BestArm",
         lambda n: {"means": peers.arm_means(n), "threshold": "heuristic"},
@@ -88,17 +88,16 @@ def best_arm() -> Iterator[Row]:
 
 
 def gymnax() -> Iterator[Row]:
-    """Steps a second here / in gymnax 1.1.0's Bernoulli bandit (target)."""
+    """Steps a second here / in gymnax 1.1.0's Bernoulli bandit."""
     for name, agent in {
         "Reservoir": "optimal",
         "BradleyTerryDuel": "ws-w",
         "BestArm": "round-robin",
     }.items():
         row: Row = {"id": name}
-        target = 2 if name == "Reservoir" else None  # its like: two actions and a Bernoulli outcome
         for count in (16, 1024, 16_384):
             ours = batch_rate(gym.make_vec(full_id(name), count))
-            row[f"batch of {count}"] = cell(ours, ask("gymnax", count, False), target)
+            row[f"batch of {count}"] = cell(ours, ask("gymnax", count, False))
         scanned = max(ask("gymnax", count, True) for count in (1024, 16_384))
-        row["compare / its scan"] = cell(compare_rate(name, agent, least=1), scanned, target)
+        row["compare / its scan"] = cell(compare_rate(name, agent, least=1), scanned)
         yield row

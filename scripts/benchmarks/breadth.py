@@ -13,6 +13,8 @@ from benchmarks import peers
 from benchmarks.drivers import LARGE, NAMES
 from benchmarks.timing import Row, compare_rate, per_second, rate, ratio
 
+#: These have the agents of another id, and steps that cost about the same.
+_TWINS = ("ReservoirStreak", "BradleyTerryDuel", "GeneralDuel")
 #: In place of the default and the large settings, for agents that refuse those.
 _OWN_SETTINGS: dict[tuple[str, str], tuple[dict[str, Any], dict[str, Any]]] = {
     ("Bandit", "optimal"): ({"n_arms": 2}, {"n_arms": 2, "horizon": 200}),
@@ -35,12 +37,14 @@ def _by_hand(env: gym.Env, name: str) -> float:
 
 
 def _by_predict(envs: gym.vector.VectorEnv, name: str) -> float:
-    agent = make_agent(name, envs, seed=0)
+    agent, (observations, _), state = make_agent(name, envs, seed=0), envs.reset(seed=0), None
 
     def work(size: int) -> int:
-        observations, _ = envs.reset(seed=0)
+        """Each run goes on from the last, so that only the warm-up makes the agent's copies."""
+        nonlocal observations, state
         for _ in range(size):
-            observations = envs.step(agent.predict(observations)[0])[0]
+            actions, state = agent.predict(observations, state)
+            observations = envs.step(actions)[0]
         return size * envs.num_envs
 
     return rate(work, 0.04)
@@ -48,7 +52,7 @@ def _by_predict(envs: gym.vector.VectorEnv, name: str) -> float:
 
 def agents() -> Iterator[Row]:
     """Steps a second, env included, at default / large settings. Episodes stop at 20,000 steps."""
-    for name in NAMES:
+    for name in (name for name in NAMES if name not in _TWINS):
         id = full_id(name)
         for agent in agent_names(name):
             spelt = "threshold:thresholds=20,50" if agent == "threshold" else agent
@@ -113,12 +117,12 @@ def flat_costs() -> Iterator[Row]:
 
 
 def condorcet_bayes() -> Iterator[Row]:
-    """Duels a second through `compare` at 100 Condorcet arms, as multiples of `dts`'s (target)."""
+    """Duels a second through `compare` at 100 Condorcet arms, as multiples of `dts`'s."""
     for horizon in (200, 2000, 10**4, 10**5):
         settings: dict[str, Any] = {"n_arms": 100, "horizon": horizon}
         theirs = compare_rate("CondorcetDuel", "dts", **settings)
         row: Row = {"horizon": f"{horizon:,}", "dts": per_second(theirs)}
         for regret in ("weak", "strong", "top_two"):
             ours = compare_rate("CondorcetDuel", "condorcet-bayes", 1, regret=regret, **settings)
-            row[regret] = ratio(ours / theirs, 10)
+            row[regret] = ratio(ours / theirs)
         yield row

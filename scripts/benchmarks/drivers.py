@@ -15,27 +15,18 @@ from benchmarks.timing import Row, compare_rate, per_second, rate, ratio
 
 #: Every id, so that a new one cannot be left out.
 NAMES = [short_name(id) for id in PROBLEMS]
-#: For a step, the native batch, and the SB3 VecEnv.
-USUAL_TARGETS = (2, 2, None)
-TARGETS: dict[str, tuple[float | None, ...]] = {
-    "Reservoir": (2, 5, 5),
-    "ReservoirStreak": (2, 5, 5),
-    "BestDueler": (2, None, None),
-    "BestArm": (2, None, None),
-    "BayesianBestArm": (1, None, None),
-}
 LARGE: dict[str, dict[str, Any]] = {
-    "Bandit": {"n_arms": 100, "horizon": 1000},
-    "Reservoir": {"alpha": 0.003, "prior": "triang(0.8)"},
-    "ReservoirStreak": {"alpha": 0.003, "prior": "triang(0.8)"},
-    "ReservoirRegret": {"horizon": 3000, "prior": "triang(0.8)"},
-    "CondorcetDuel": {"n_arms": 300, "horizon": 30_000, "regret": "average"},
-    "BradleyTerryDuel": {"n_arms": 300, "horizon": 30_000, "regret": "strong"},
-    "GeneralDuel": {"n_arms": 100, "horizon": 30_000},
-    "BestDueler": {"n_arms": 45, "epsilon": 0.11},
-    "BestArm": {"n_arms": 60, "family": "poisson", "min_gap": 0.4},
-    "BayesianBestArm": {"n_arms": 60, "family": "gaussian", "budget": 3000},
-    "FixedBudget": {"n_arms": 60, "family": "gaussian", "budget": 3000},
+    "Bandit": {"n_arms": 150, "horizon": 600},
+    "Reservoir": {"alpha": 0.004, "prior": "triang(0.9)"},
+    "ReservoirStreak": {"alpha": 0.004, "prior": "triang(0.9)"},
+    "ReservoirRegret": {"horizon": 2500, "prior": "triang(0.9)"},
+    "CondorcetDuel": {"n_arms": 200, "horizon": 25_000, "regret": "average"},
+    "BradleyTerryDuel": {"n_arms": 200, "horizon": 25_000, "regret": "strong"},
+    "GeneralDuel": {"n_arms": 120, "horizon": 25_000},
+    "BestDueler": {"n_arms": 70, "epsilon": 0.09},
+    "BestArm": {"n_arms": 80, "family": "exponential", "min_gap": 1.0},
+    "BayesianBestArm": {"n_arms": 45, "family": "poisson", "budget": 2500},
+    "FixedBudget": {"n_arms": 90, "family": "gaussian", "budget": 4000},
 }
 
 
@@ -78,23 +69,14 @@ _COLUMNS = ("gym.make", "batch of 16", "batch of 1024", "SB3, 64 envs")
 
 
 def drivers() -> Iterator[Row]:
-    """Random actions at default settings, as multiples of CartPole's steps a second (target)."""
+    """Random actions at default settings, as multiples of CartPole's steps a second."""
     batches: list[Any] = [gym.make_vec("CartPole-v1", count) for count in (16, 1024)]
     batches.append(DummyVecEnv([lambda: gym.make("CartPole-v1")] * 64))
     cartpole = [step_rate(gym.make("CartPole-v1")), *map(batch_rate, batches)]
-    yield {
-        "id": "CartPole",
-        **dict(zip(_COLUMNS, map(per_second, cartpole), strict=True)),
-        "compare": "",
-    }
+    yield {"id": "CartPole", **dict(zip(_COLUMNS, map(per_second, cartpole), strict=True))}
     for name in NAMES:
-        step, batch, sb3 = TARGETS.get(name, USUAL_TARGETS)
-        cells = map(ratio, np.divide(_rates(name), cartpole), (step, batch, batch, sb3))
-        row: Row = {"id": name, **dict(zip(_COLUMNS, cells, strict=True)), "compare": ""}
-        if name.startswith("Reservoir"):
-            plays = compare_rate(name, "optimal", least=1)
-            row["compare"] = ratio(plays / cartpole[2], 6 if name == "Reservoir" else None)
-        yield row
+        cells = map(ratio, np.divide(_rates(name), cartpole))
+        yield {"id": name, **dict(zip(_COLUMNS, cells, strict=True))}
 
 
 def views() -> Iterator[Row]:

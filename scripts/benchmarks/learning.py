@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bandit_agents import compare, make_agent, train
-from bandit_agents.catalog import agent_names, profile_of
+from bandit_agents.catalog import OWN_AGENTS, every_agent
 from bandit_agents.players.models import ModelPlayer
 from bandit_envs import InputError
 from bandit_envs.drivers.unwrapping import as_env, problem_of
@@ -20,7 +20,6 @@ from benchmarks.timing import Row, print_table
 SEEDS = (0, 1, 2)
 #: Used for nothing else. Training draws its instances from seeds of its own.
 EVALUATION_SEED = 20_000_003
-OURS = ("condorcet-bayes", "race", "betting", "learned")
 MOST_SECONDS = 300
 
 Result = dict[str, Any]
@@ -84,8 +83,8 @@ def published_rules(case: Case) -> list[str]:
     """The agents that play the case, with the line-up's variants of them, but for our own."""
     problem = problem_of(as_env(case.id, case.settings))
     rules = []
-    for name in dict.fromkeys([*agent_names(case.id), *profile_of(problem).line_up(problem)]):
-        if name in OURS:
+    for name in every_agent(case.id, problem):
+        if name in OWN_AGENTS:
             continue
         try:
             make_agent(name, problem.known)

@@ -15,7 +15,7 @@ ARMS = list("abcdefgh")
 
 
 def experiment() -> Iterator[Row]:
-    """Asks and tells a second, by `race` on 8 arms / in Optuna 5.1.0 on a new SQLite file (target).
+    """Asks and tells a second, by `race` on 8 arms / in Optuna 5.1.0 on a new SQLite file.
 
     The files are in the working folder, since a temporary one may not be on a disk.
     """
@@ -31,8 +31,8 @@ def experiment() -> Iterator[Row]:
             theirs = ask("optuna", f"{folder}/{id}-study.db", ARMS, script=optuna_peer.__file__)
             yield {
                 "problem": id,
-                "after 100 outcomes": cell(early, theirs, 10),
-                "after 100,000": cell(late, theirs, 10),
+                "after 100 outcomes": cell(early, theirs),
+                "after 100,000": cell(late, theirs),
                 **_opening(path),
             }
 

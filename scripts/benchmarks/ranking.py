@@ -1,9 +1,7 @@
 """Fitting Bradley-Terry strengths: against other packages, and from files against release 0.1.0."""
 
-import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,20 +11,17 @@ import pandas as pd
 from bandit_agents.bradley_terry import fit
 from benchmarks import peers
 from benchmarks.against_peers import ask
+from benchmarks.release import ROOT, released_code, variables_for
 from benchmarks.timing import Row, ratio, seconds
-
-ROOT = Path(__file__).parents[2]
-RELEASE_COMMIT = "97a656b"  # 0.1.0
 
 
 def against_peers() -> Iterator[Row]:
-    """Seconds to fit (target). evalica gives no intervals, so `mm` is timed up to its strengths."""
+    """Seconds to fit. evalica gives no intervals, so `mm` is timed up to its strengths."""
     games = peers.games(100, 100_000)
     yield _row(
         "default posterior, 100 players, 100,000 games; choix's ep_pairwise",
         seconds(lambda: fit(games, seed=0).table),
         ask("choix", 100, 100_000),
-        100,
         f"least effective sample {fit(games, seed=0).effective_sample:.0f}",
     )
     pairs = peers.named(peers.games(1000, 10**6))
@@ -35,7 +30,7 @@ def against_peers() -> Iterator[Row]:
     def likelihood_row(job: str, games: Any, their_time: float) -> Row:
         ours = seconds(lambda: fit(games, "mm").strengths, 5)
         apart = (fit(games, "mm").strengths / pd.Series(shares) - 1).abs().max()
-        return _row(job, ours, their_time, 2, f"largest relative difference {apart:.0e}")
+        return _row(job, ours, their_time, f"largest relative difference {apart:.0e}")
 
     job = "`mm`, 1000 players, 10^6 games, from tuples; evalica from two lists"
     yield likelihood_row(job, pairs, theirs["lists"])
@@ -43,20 +38,18 @@ def against_peers() -> Iterator[Row]:
         frame = pd.DataFrame(pairs, columns=["winner", "loser"], dtype=dtype)
         yield likelihood_row(f"the same, both from `{dtype}` columns", frame, theirs[dtype])
     job = "the same from tuples, with the table and its intervals"
-    yield _row(job, seconds(lambda: fit(pairs, "mm").table), theirs["lists"], None, "")
+    yield _row(job, seconds(lambda: fit(pairs, "mm").table), theirs["lists"], "")
 
 
-def _row(job: str, ours: float, theirs: float, target: float | None, check: str) -> Row:
+def _row(job: str, ours: float, theirs: float, check: str) -> Row:
     times = {"here": f"{ours:.3f}", "peer": f"{theirs:.3f}"}
-    return {"job": job, **times, "ratio": ratio(theirs / ours, target), "check": check}
+    return {"job": job, **times, "ratio": ratio(theirs / ours), "check": check}
 
 
 def from_files() -> Iterator[Row]:
-    """`bandit-envs rank` on a million rows of CSV, as a new process: release 0.1.0 / here (target)."""
-    with tempfile.TemporaryDirectory() as folder:
-        release, file = Path(folder), Path(folder) / "games.csv"
-        archive = subprocess.check_output(["git", "archive", RELEASE_COMMIT], cwd=ROOT)
-        subprocess.run(["tar", "-x"], input=archive, cwd=release, check=True)
+    """`bandit-envs rank` on a million rows of CSV, as a new process: release 0.1.0 / here."""
+    with released_code() as release:
+        file = release / "games.csv"
         for n_players, method in ((100, "gibbs"), (1000, "mm")):
             pairs = peers.named(peers.games(n_players, 10**6))
             pd.DataFrame(pairs, columns=["winner", "loser"]).to_csv(file, index=False)
@@ -64,8 +57,8 @@ def from_files() -> Iterator[Row]:
             (old_time, old_memory), (new_time, new_memory) = map(min, zip(*runs, strict=True))
             yield {
                 "job": f"`{method}`, {n_players} players",
-                "CPU seconds": f"{old_time:.2f} / {new_time:.2f} = {ratio(old_time / new_time, 2)}",
-                "peak MiB": f"{old_memory} / {new_memory} = {ratio(old_memory / new_memory, 2)}",
+                "CPU seconds": f"{old_time:.2f} / {new_time:.2f} = {ratio(old_time / new_time)}",
+                "peak MiB": f"{old_memory} / {new_memory} = {ratio(old_memory / new_memory)}",
             }
 
 
@@ -79,9 +72,8 @@ def _run(code: Path, file: Path, method: str) -> tuple[float, int]:
         "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
     command = [sys.executable, "-m", "bandit_agents.cli", "rank", file, "--method", method]
-    variables = os.environ | {"PYTHONPATH": f"{code}{os.pathsep}{code / 'agents'}"}
     report = subprocess.check_output(
-        [sys.executable, "-c", launcher, *command], cwd=code, env=variables
+        [sys.executable, "-c", launcher, *command], cwd=code, env=variables_for(code)
     )
     cpu_seconds, peak = report.split()
     return float(cpu_seconds), int(peak) // (2**20 if sys.platform == "darwin" else 2**10)

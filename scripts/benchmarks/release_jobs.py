@@ -20,12 +20,14 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - started
 
 
-def compiling(id: str) -> float:
-    """Seconds by which the first run of the default line-up is slower than the second."""
+def compiling(id: str, agents: list[str] | None) -> float:
+    """Seconds by which the first comparison is slower than the second."""
     import pandas  # noqa: F401
     import scipy.stats  # noqa: F401
 
-    first, second = (cpu_seconds(lambda: compare(id, episodes=2, workers=1)) for _ in range(2))
+    first, second = (
+        cpu_seconds(lambda: compare(id, agents, episodes=2, workers=1)) for _ in range(2)
+    )
     return first - second
 
 
@@ -37,7 +39,7 @@ def line_up(id: str, agents: list[str] | None) -> float:
 
 def batch(id: str) -> float:
     """Seconds for a million random steps in a batch of 1024."""
-    envs = gym.make_vec(id if "-" in id else f"bandit_envs/{id}-v0", 1024)
+    envs = gym.make_vec(f"bandit_envs/{id}-v0", 1024)
     actions = np.random.default_rng(0).integers(envs.single_action_space.n, size=(977, 1024))
     envs.reset(seed=0)
 

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from bandit_agents import compare, train
+from bandit_agents import compare, score, train
 from bandit_envs.wrappers.sb3 import ShapedVecEnv
-from benchmarks.drivers import TARGETS
+from benchmarks.drivers import NAMES
 from benchmarks.timing import Row, ratio, seconds
 
+_TRAINING_STEPS = 400_000
 _FIRST_STEP = """
 import gymnasium as gym, bandit_envs
 env = gym.make("bandit_envs/Reservoir-v0")
@@ -53,31 +54,24 @@ def _run(*command: Any, **variables: str) -> str:
 def commands() -> Iterator[Row]:
     """Seconds for a whole new process, with compiled code cached unless it says otherwise."""
     program = Path(sys.executable).with_name("bandit-envs")
-    for words, target in {
-        "--help": 0.5,
-        "list": 0.5,
-        "solve": "",
-        "compare Reservoir --agents optimal": "",
-        "compare CondorcetDuel --agents mbtw --set n_arms=300 --set horizon=100000 -n 1000": "",
-        "compare BestArm --agents ttts": "",
-    }.items():
+    for words in (
+        "--help",
+        "list",
+        "solve",
+        "compare Reservoir --agents optimal",
+        "compare CondorcetDuel --agents mbtw --set n_arms=300 --set horizon=100000 -n 1000",
+        "compare BestArm --agents ttts",
+    ):
         taken = seconds(lambda words=words: _run(program, *words.split()))  # type: ignore[misc]
-        yield {"job": f"`bandit-envs {words}`", "seconds": f"{taken:.2f}", "target": target}
+        yield {"job": f"`bandit-envs {words}`", "seconds": f"{taken:.2f}"}
     taken = seconds(lambda: _run(sys.executable, "-c", _FIRST_STEP))
-    yield {
-        "job": "import, make, reset and step the reservoir",
-        "seconds": f"{taken:.2f}",
-        "target": 2,
-    }
+    yield {"job": "import, make, reset and step the reservoir", "seconds": f"{taken:.2f}"}
     taken = float(_run(sys.executable, "-c", _SOLVE))
-    yield {"job": "`solve_reservoir()`, within a process", "seconds": f"{taken:.3f}", "target": 1}
+    yield {"job": "`solve_reservoir()`, within a process", "seconds": f"{taken:.3f}"}
     with tempfile.TemporaryDirectory() as empty:
         taken = seconds(lambda: _run(program, "compare", "Reservoir", NUMBA_CACHE_DIR=empty), 1)
-    yield {
-        "job": "`bandit-envs compare Reservoir`, with PPO and nothing cached",
-        "seconds": f"{taken:.1f}",
-        "target": 120,
-    }
+    job = "`bandit-envs compare Reservoir`, with PPO and nothing cached"
+    yield {"job": job, "seconds": f"{taken:.1f}"}
 
 
 def growth() -> Iterator[Row]:
@@ -112,7 +106,7 @@ def growth() -> Iterator[Row]:
 
 
 def training() -> Iterator[Row]:
-    """The share of a PPO preset's time that is spent in the env and its wrappers (target 10%)."""
+    """The share of a PPO preset's time that is spent in the env and its wrappers."""
     step_wait, spent = ShapedVecEnv.step_wait, [0.0]
 
     def timed(self: ShapedVecEnv) -> Any:
@@ -121,25 +115,25 @@ def training() -> Iterator[Row]:
         spent[0] += time.perf_counter() - started
         return result
 
-    for name in TARGETS:
+    for name in NAMES:
         train(name, 0, steps=1000, curve_points=1, progress=False, clone=False)
         spent[0] = 0.0
         with mock.patch.object(ShapedVecEnv, "step_wait", timed):
             total = seconds(
                 lambda name=name: train(
-                    name, 0, steps=10**6, curve_points=1, progress=False, clone=False
+                    name, 0, steps=_TRAINING_STEPS, curve_points=1, progress=False, clone=False
                 ),
                 1,
             )
         yield {
             "id": name,
-            "steps a second": f"{10**6 / total:,.0f}",
+            "steps a second": f"{_TRAINING_STEPS / total:,.0f}",
             "env's share": f"{spent[0] / total:.1%}",
         }
 
 
 def threads() -> Iterator[Row]:
-    """Two threads against one, through `compare` (target)."""
+    """Two threads against one, through `compare`."""
     for id, agent, episodes in (
         ("Reservoir", "optimal", 10**6),
         ("CondorcetDuel", "dts", 50_000),
@@ -149,4 +143,12 @@ def threads() -> Iterator[Row]:
             seconds(lambda: compare(id, [agent], episodes, workers=workers, progress=False))  # noqa: B023
             for workers in (1, 2)
         )
-        yield {"case": f"{id}, {agent}", "one, seconds": f"{one:.2f}", "two": ratio(one / two, 1.7)}
+        yield {"case": f"{id}, {agent}", "one, seconds": f"{one:.2f}", "two": ratio(one / two)}
+
+
+def scoring() -> Iterator[Row]:
+    """Seconds for `score` on every task that the agent fits, with two threads, once it is compiled."""
+    for agent in ("learned", "dts", "eb-tci", "ws-w"):
+        tasks = len(score(agent, progress=False).table)
+        taken = seconds(lambda agent=agent: score(agent, workers=2, progress=False), 1)  # type: ignore[misc]
+        yield {"agent": agent, "tasks": tasks, "seconds": f"{taken:.0f}"}

@@ -41,11 +41,11 @@ def compare_rate(id: str, agent: str, least: float = 0.3, **settings: Any) -> fl
     return rate(work, least)
 
 
-def ratio(value: float, target: float | None = None) -> str:
-    text = f"{value:,.0f}x" if value >= 100 else f"{value:.1f}x"
-    if target is None:
-        return text
-    return f"{text} ({target:g}x, MISSED)" if value < target else f"{text} ({target:g}x)"
+def ratio(value: float) -> str:
+    """Two digits or more. Under a tenth it is a fraction, as in 1/15."""
+    if value < 0.1:
+        return f"1/{1 / value:,.0f}"
+    return f"{value:,.0f}x" if value >= 10 else f"{value:.1f}x" if value >= 1 else f"{value:.2f}x"
 
 
 def per_second(value: float) -> str:

@@ -25,6 +25,7 @@ PARTS = {
 }
 #: These take over an hour together, so they run only when named.
 OWN_RULES = {
+    "headline": learned.headline,
     "race": race.tables,
     "condorcet-bayes": condorcet_bayes.against_published,
     "condorcet-bayes-growth": condorcet_bayes.growth,

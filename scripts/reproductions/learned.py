@@ -4,8 +4,10 @@ from typing import Any
 
 import pandas as pd
 
+from bandit_agents import compare
 from bandit_envs.dueling.known import REGRETS, WINNERS
-from reproductions.page import Page
+from bandit_envs.rendering.figures import new_figure
+from reproductions.page import Page, cost
 from reproductions.rivals import best_of, costs, published, ratio
 
 _TOP_TWO = ["eb-tci", "eb-tci:beta=adaptive", "ttts", "ttts:beta=adaptive"]
@@ -53,6 +55,22 @@ def duels(page: Page) -> None:
     page.table([*header, "over that"], rows)
 
 
+def headline(page: Page) -> None:
+    """Strong regret on 100 drawn Condorcet arms"""
+    ours = {"learned (ours)": "learned", "condorcet-bayes (ours)": "condorcet-bayes"}
+    agents = ours | {name: name for name in ("self-sparring", "ws-s", "dts", "rmed2")}
+    settings = {"n_arms": 100, "regret": "strong", "horizon": page.horizon(20_000)}
+    results = compare("CondorcetDuel", agents, page.runs(200), **settings)
+    page.table(
+        ["agent", "regret"], [(name, cost(row, 0)) for name, row in results.summary.iterrows()]
+    )
+    figure = new_figure(9.6, 4.4)
+    axes = figure.add_subplot()
+    results.plot(ax=axes, logy=False)
+    axes.set(title="Dueling bandits with 100 arms: strong regret, with 95% bands", xlabel="duels")
+    page.picture(figure, "Regret over time")
+
+
 def _other_cases() -> list[tuple[str, dict[str, Any], int, list[str]]]:
     """The id, settings, episodes and rivals of each."""
     bandits = [(5, 10, 100_000), (5, 100, 50_000), (5, 500, 20_000), (20, 200, 10_000)]
@@ -62,7 +80,7 @@ def _other_cases() -> list[tuple[str, dict[str, Any], int, list[str]]]:
         for n_arms, horizon, runs in bandits
     ]
     for id, sizes in {
-        "BestArm": [(5, 10_000), (20, 500), (50, 80)],
+        "BestArm": [(5, 10_000), (20, 500), (50, 1000)],
         "BayesianBestArm": [(5, 10_000), (20, 1000), (50, 400)],
         "FixedBudget": [(5, 40_000), (20, 10_000), (50, 4000)],
     }.items():

@@ -7,7 +7,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#666666", "#000000")
+from bandit_envs.rendering.figures import PALETTE
+
+COLOURS = (*PALETTE, "#000000")
 STYLES = [
     {"color": colour, "linestyle": ("-", "--", "-.", ":")[i % 4]}
     for i, colour in enumerate(COLOURS)

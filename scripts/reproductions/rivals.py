@@ -5,10 +5,8 @@ from typing import Any
 import pandas as pd
 
 from bandit_agents import compare
-from bandit_agents.catalog import agent_names
+from bandit_agents.catalog import OWN_AGENTS, agent_names
 from reproductions.page import estimate
-
-OWN_AGENTS = ("condorcet-bayes", "betting", "race", "learned")
 
 
 def published(id: str) -> list[str]:

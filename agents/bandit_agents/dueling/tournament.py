@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from bandit_envs.core.kernels import Kernel, helper, vectorised
+from bandit_envs.core.kernels import Kernel, helper, outlined, vectorised
 from bandit_envs.core.random import Stream
 
 U32 = np.uint32
@@ -42,7 +42,7 @@ class Tournament(Kernel):
         self.origin, self.salt, self.is_counted = 0, 0, False
         # The host wins if the pair's bits are under its cut. Cells that hold no pair have 0.
         self.cuts = np.zeros(n // 2 * self.width, np.uint32)
-        self.home_wins = np.zeros(self.width, np.uint16)
+        self.wins = np.zeros(self.width, np.uint16)
         self.away_losses = np.zeros(self.width + n, np.uint16)  # twice round the circle
 
     def clear(self) -> None:
@@ -82,19 +82,20 @@ class Tournament(Kernel):
 
     def wins_of(self, arm: int) -> int:
         """How many rivals the arm beats."""
-        n, wins = self.n, 0
-        if self.is_counted:
-            visits = (n - (2 * arm < n)) // 2
-            losses = int(self.away_losses[arm]) + int(self.away_losses[arm + n])
-            return int(self.home_wins[arm]) + visits - losses
-        for rival in range(n):
+        return int(self.wins[U32(arm)]) if self.is_counted else self.count_one(arm)
+
+    @outlined
+    def count_one(self, arm: int) -> int:
+        """The same, pair by pair."""
+        wins = 0
+        for rival in range(self.n):
             wins += rival != arm and self.beats(arm, rival)
         return wins
 
     @vectorised
     def count_all(self) -> None:
-        """Set `home_wins` and `away_losses`, with one draw for each pair."""
-        salt, width, wins = U32(self.salt), self.width, self.home_wins
+        """Set `wins`, with one draw for each pair."""
+        salt, width, wins = U32(self.salt), self.width, self.wins
         wins.fill(0)
         self.away_losses.fill(0)
         for distance in range(1, self.n // 2 + 1):
@@ -109,4 +110,7 @@ class Tournament(Kernel):
                 counter = np.add(counter, _STRIDE)
                 wins[host] += has_won
                 losses[host] += has_won
+        for arm in range(self.n):
+            visits = (self.n - (2 * arm < self.n)) // 2
+            wins[arm] += visits - self.away_losses[arm] - self.away_losses[U32(arm + self.n)]
         self.is_counted = True

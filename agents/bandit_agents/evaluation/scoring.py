@@ -63,7 +63,7 @@ def score(
         store.check(run)
     comparisons = {}
     for task in played:
-        folder, players = store and store.folder / task.name, seats.players[task.name]
+        folder, players = store.folder / task.name if store else None, seats.players[task.name]
         comparisons[task.name] = Comparison(envs[task.name], players, task.episodes, SEED, folder)
         comparisons[task.name].check_by_replay(runner)
     if store:

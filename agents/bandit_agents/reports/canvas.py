@@ -102,5 +102,5 @@ def _use_default_type(axes: Any) -> None:
     axes.xaxis.label.set_size(rcParams["axes.labelsize"])
     axes.yaxis.label.set_size(rcParams["axes.labelsize"])
     axes.title.set_size(rcParams["axes.titlesize"])
-    for name in "xy":
-        axes.tick_params(name, labelsize=rcParams[f"{name}tick.labelsize"])
+    axes.tick_params("x", labelsize=rcParams["xtick.labelsize"])
+    axes.tick_params("y", labelsize=rcParams["ytick.labelsize"])

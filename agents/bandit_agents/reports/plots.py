@@ -191,6 +191,8 @@ def _regret_lines(axes: Any, results: Any) -> None:
         axes.fill_between(
             curve.step, curve.low, curve.high, color=style["color"], alpha=0.2, linewidth=0
         )
+    axes.locator_params("x", nbins=5)
+    axes.xaxis.set_major_formatter("{x:,.10g}")
     label_axes(
         axes, "steps", f"mean {results.facts['cost_name']} so far", "Over time, with 95% bands"
     )
