@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.best_arm.families import Family
+from bandit_envs.best_arm.family import Family
 from bandit_envs.best_arm.instances import checked_means, refuse_tie
 from bandit_envs.best_arm.settings import MAX_ARMS, make_family
 from bandit_envs.core import checks

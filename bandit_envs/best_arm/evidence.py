@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bandit_envs.best_arm.families import Family
+from bandit_envs.best_arm.family import Family
 from bandit_envs.best_arm.record import Ranking, Record
 from bandit_envs.best_arm.thresholds import Threshold
 from bandit_envs.core.kernels import outlined

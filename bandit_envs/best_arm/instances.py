@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from bandit_envs.best_arm.families import Exponential, Family, Gaussian
+from bandit_envs.best_arm.families import Exponential, Gaussian
+from bandit_envs.best_arm.family import Family
 from bandit_envs.best_arm.settings import drawing_function
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms

@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from bandit_envs.best_arm.evidence import Evidence, TopEvidence
-from bandit_envs.best_arm.families import FAMILIES, Bernoulli, Family
+from bandit_envs.best_arm.families import FAMILIES, Bernoulli
+from bandit_envs.best_arm.family import Family
 from bandit_envs.best_arm.settings import MAX_ARMS, make_family
 from bandit_envs.best_arm.thresholds import Threshold
 from bandit_envs.core import checks

@@ -13,7 +13,7 @@ import numpy as np
 
 from bandit_envs.best_arm.beliefs import Beliefs
 from bandit_envs.best_arm.exact import NODES, WEIGHTS, log_chance
-from bandit_envs.best_arm.families import Family
+from bandit_envs.best_arm.family import Family
 from bandit_envs.best_arm.panels import MOST_PANELS, Panels
 from bandit_envs.core.kernels import Kernel, outlined, vectorised
 from bandit_envs.core.special import simd_exp

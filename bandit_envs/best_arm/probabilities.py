@@ -6,7 +6,8 @@ import numpy as np
 
 from bandit_envs.best_arm.beliefs import Beliefs
 from bandit_envs.best_arm.exact import log_chance
-from bandit_envs.best_arm.families import Bernoulli, Exponential, Family
+from bandit_envs.best_arm.families import Bernoulli, Exponential
+from bandit_envs.best_arm.family import Family
 from bandit_envs.best_arm.panels import MARGIN
 from bandit_envs.best_arm.posterior import Posterior
 from bandit_envs.best_arm.settings import MAX_ARMS, make_family, prior_or_default

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from bandit_envs.best_arm.families import Family, Gaussian
+from bandit_envs.best_arm.families import Gaussian
+from bandit_envs.best_arm.family import Family
 from bandit_envs.core.kernels import Kernel
 
 

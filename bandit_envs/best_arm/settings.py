@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bandit_envs.best_arm.families import FAMILIES, Family, Gaussian, UnequalGaussian
+from bandit_envs.best_arm.families import FAMILIES, Gaussian, UnequalGaussian
+from bandit_envs.best_arm.family import Family
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms, labels_of
 from bandit_envs.core.kernels import shared

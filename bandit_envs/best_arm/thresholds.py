@@ -4,7 +4,8 @@ import math
 
 import scipy
 
-from bandit_envs.best_arm.families import Bernoulli, Family, Gaussian
+from bandit_envs.best_arm.families import Bernoulli, Gaussian
+from bandit_envs.best_arm.family import Family
 from bandit_envs.core import checks
 from bandit_envs.core.kernels import Kernel
 from bandit_envs.core.special import log_whole

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bandit_envs.best_arm.evidence import Evidence, TopEvidence
-from bandit_envs.best_arm.families import Family
+from bandit_envs.best_arm.family import Family
 from bandit_envs.best_arm.known import prior_scale
 from bandit_envs.best_arm.posterior import Posterior
 from bandit_envs.best_arm.record import RankedRecord, Record

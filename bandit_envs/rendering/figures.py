@@ -20,7 +20,6 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = PALETTE = (
     "#56B4E9",
     "#666666",
 )
-LINE_STYLES = ("-", "--", "-.", ":")
 #: Points drawn and skipped. No two patterns are as long, so none can keep in step with another.
 _DASHES = ((), (15, 8), (10, 4, 2, 4), (3, 4), (7, 6), (6, 4, 2, 4, 2, 7), (4, 7), (2, 3))
 

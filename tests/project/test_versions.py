@@ -22,7 +22,7 @@ TESTS = [
     "tests/bandit_envs/core/test_kernels.py",
     "tests/bandit_envs/drivers/test_options.py",
     "tests/bandit_envs/reservoir",
-    "tests/bandit_agents/test_users_code.py",
+    "tests/bandit_agents/users_code",
     "tests/bandit_agents/cli",
     "tests/bandit_agents/data",
     "tests/bandit_agents/reports",

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bandit_envs.best_arm.beliefs import Beliefs
-from bandit_envs.best_arm.families import Family
+from bandit_envs.best_arm.family import Family
 from bandit_envs.core.kernels import Kernel, outlined
 from bandit_envs.core.random import Stream
 from bandit_envs.core.special import simd_exp

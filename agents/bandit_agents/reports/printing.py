@@ -23,7 +23,7 @@ _MARKDOWN = str.maketrans(
 )
 
 
-class Sheet(NamedTuple):
+class Printed(NamedTuple):
     """A titled table of plain text. Its first column aligns left, and the rest right."""
 
     title: str
@@ -44,38 +44,41 @@ def places_for(error: float, value: float) -> int:
     return min(max(-math.floor(math.log10(size * 1.0001)), 0), 12) if size > 0 else 0
 
 
-def as_latex(sheet: Sheet, caption: str | None = None, label: str | None = None) -> str:
+def as_latex(printed: Printed, caption: str | None = None, label: str | None = None) -> str:
     """A `table` with booktabs' rules. A given caption and label are LaTeX already."""
-    titles, *rows = (" & ".join(map(_latex, cells)) + r" \\" for cells in sheet.rows())
+    titles, *rows = (" & ".join(map(_latex, cells)) + r" \\" for cells in printed.rows())
     lines = [
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{_latex(sheet.title) if caption is None else caption}}}",
+        rf"\caption{{{_latex(printed.title) if caption is None else caption}}}",
         *([rf"\label{{{label}}}"] if label else []),
-        rf"\begin{{tabular}}{{l{'r' * (len(sheet.columns) - 1)}}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(printed.columns) - 1)}}}",
         *(r"\toprule", titles, r"\midrule", *rows, r"\bottomrule"),
         r"\end{tabular}",
-        *(rf"\par\smallskip{{\footnotesize {_latex(note)}}}" for note in sheet.notes),
+        *(rf"\par\smallskip{{\footnotesize {_latex(note)}}}" for note in printed.notes),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
 
 
-def as_markdown(sheet: Sheet) -> str:
+def as_markdown(printed: Printed) -> str:
     """The title in bold, a pipe table, and a paragraph for each note."""
-    titles, *rows = (f"| {' | '.join(map(_markdown, cells))} |" for cells in sheet.rows())
-    rule = "| :--- |" + " ---: |" * (len(sheet.columns) - 1)
+    titles, *rows = (f"| {' | '.join(map(_markdown, cells))} |" for cells in printed.rows())
+    rule = "| :--- |" + " ---: |" * (len(printed.columns) - 1)
     grid = "\n".join([titles, rule, *rows])
-    return "\n\n".join([f"**{_markdown(sheet.title)}**", grid, *map(_markdown, sheet.notes)]) + "\n"
+    return (
+        "\n\n".join([f"**{_markdown(printed.title)}**", grid, *map(_markdown, printed.notes)])
+        + "\n"
+    )
 
 
-def as_text(sheet: Sheet) -> str:
+def as_text(printed: Printed) -> str:
     """For a terminal."""
     columns = {
-        name: [printable(cell, 60) for cell in cells] for name, cells in sheet.columns.items()
+        name: [printable(cell, 60) for cell in cells] for name, cells in printed.columns.items()
     }
-    notes = ["", *sheet.notes] if sheet.notes else []
-    return "\n".join([printable(sheet.title), "", *table(columns), *notes])
+    notes = ["", *printed.notes] if printed.notes else []
+    return "\n".join([printable(printed.title), "", *table(columns), *notes])
 
 
 def _latex(text: str) -> str:

@@ -13,9 +13,9 @@ from bandit_agents.reports.blocks import COUNT, PER_EPISODE, Block, joined
 from bandit_agents.reports.intervals import Sample, accuracy_interval
 from bandit_agents.reports.printing import as_latex, as_markdown
 from bandit_agents.reports.tables import (
+    comparison_for_print,
     comparison_lines,
     comparison_report,
-    comparison_sheet,
     ranks_by_accuracy,
 )
 from bandit_agents.reports.text import assignments, title
@@ -190,11 +190,11 @@ class Results:
         -------
         str
         """
-        return as_latex(comparison_sheet(comparison_report(self)), caption, label)
+        return as_latex(comparison_for_print(comparison_report(self)), caption, label)
 
     def to_markdown(self) -> str:
         """The table of `to_latex`, in Markdown."""
-        return as_markdown(comparison_sheet(comparison_report(self)))
+        return as_markdown(comparison_for_print(comparison_report(self)))
 
     def __repr__(self) -> str:
         return "\n".join(comparison_lines(comparison_report(self)))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bandit_agents.reports.printing import Sheet, as_latex, as_markdown, as_text, places_for
+from bandit_agents.reports.printing import Printed, as_latex, as_markdown, as_text, places_for
 from bandit_agents.reports.results import Results, is_too_many
 from bandit_agents.reports.text import number, records, span
 from bandit_envs.rendering.text import printable
@@ -68,22 +68,22 @@ class Scores:
 
     def to_markdown(self) -> str:
         """One agent's table of tasks; or for several, a leaderboard for each problem."""
-        return "\n".join(map(as_markdown, self._sheets()))
+        return "\n".join(map(as_markdown, self._printed()))
 
     def to_latex(self) -> str:
         """The tables of `to_markdown`, for LaTeX with the package booktabs."""
-        return "\n".join(map(as_latex, self._sheets()))
+        return "\n".join(map(as_latex, self._printed()))
 
     def __repr__(self) -> str:
         skipped = f"\n{self._skipped_note()}" if self.skipped else ""
-        return "\n\n".join(map(as_text, self._sheets())) + skipped
+        return "\n\n".join(map(as_text, self._printed())) + skipped
 
-    def _sheets(self) -> list[Sheet]:
+    def _printed(self) -> list[Printed]:
         if len(self.summary) == 1:
-            return [self._one_agents_sheet()]
+            return [self._one_agents_table()]
         return [self._leaderboard(id) for id in dict.fromkeys(task.id for task in self._tasks)]
 
-    def _one_agents_sheet(self) -> Sheet:
+    def _one_agents_table(self) -> Printed:
         rows, (total,) = records(self.table), records(self.summary)
         cells = [_task_cells(row) for row in rows]
         columns = {name: [row[name] for row in cells] for name in cells[0]}
@@ -91,9 +91,9 @@ class Scores:
         notes = [mean, _SCALE, *_notes(rows)]
         if any(row["truncated"] for row in rows):
             notes.append(_CUT_OFF)
-        return Sheet(f"{self.title}: {total['agent']}", columns, notes)
+        return Printed(f"{self.title}: {total['agent']}", columns, notes)
 
-    def _leaderboard(self, id: str) -> Sheet:
+    def _leaderboard(self, id: str) -> Printed:
         tasks = [task for task in self._tasks if task.id == id]
         rows = records(self.table.loc[[task.name for task in tasks]])
         cells = {(row["agent"], row["task"]): _score_cell(row) for row in rows}
@@ -112,7 +112,7 @@ class Scores:
             notes.append(
                 "A dash marks a task that the agent does not fit. The mean counts it as 0."
             )
-        return Sheet(f"{id}: scores and 95% intervals ({self.title})", columns, notes)
+        return Printed(f"{id}: scores and 95% intervals ({self.title})", columns, notes)
 
     def _skipped_note(self) -> str:
         """One reason for each agent, from the problem that it is likeliest to be made for."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from bandit_agents.reports.printing import Sheet, places_for
+from bandit_agents.reports.printing import Printed, places_for
 from bandit_agents.reports.text import Lines, number, records, span, table
 from bandit_envs.rendering.text import printable
 
@@ -65,7 +65,7 @@ def comparison_lines(report: Row) -> Lines:
         yield from notes
 
 
-def comparison_sheet(report: Row) -> Sheet:
+def comparison_for_print(report: Row) -> Printed:
     """A `comparison_report` for print: only the columns that apply, rounded to their uncertainty."""
     facts, rows = report["facts"], report["summary"]
     if any(math.isfinite(row["exact"]) for row in rows):
@@ -77,7 +77,7 @@ def comparison_sheet(report: Row) -> Sheet:
         if any(row[name] for row in cells)
     }
     notes = [note for column, note in _MARKS.items() if any(row[column] for row in rows)]
-    return Sheet(report["title"], columns, notes)
+    return Printed(report["title"], columns, notes)
 
 
 def _printed_cells(row: Row, facts: Row) -> dict[str, str]:

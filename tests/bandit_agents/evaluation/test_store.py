@@ -186,7 +186,7 @@ def test_a_dask_cluster_gives_the_same_numbers_though_a_worker_is_killed(tmp_pat
     code = """
 import json, os, pathlib, subprocess, sys, time
 from distributed import Client, LocalCluster
-from bandit_agents import compare, load_results, sweep
+from bandit_agents import compare, load_results, score, sweep
 
 out = pathlib.Path(sys.argv[1])
 alone = compare("CondorcetDuel", ["mbtw"], 150, horizon=2_000_000, workers=1)
@@ -204,5 +204,7 @@ with cluster, Client(cluster) as client:
     assert load_results(out).episodes.equals(alone.episodes) and load_results(out).curves.equals(alone.curves)
     grid = "CondorcetDuel", {"n_arms": [3, 4]}, ["mbtw"], 40
     assert sweep(*grid, executor=client.get_executor()).equals(sweep(*grid, workers=1))
+    tasks = "mbtw", "BradleyTerryDuel"
+    assert score(*tasks, executor=client.get_executor()).table.equals(score(*tasks).table)
 """
     assert "mbtw" in python(code, tmp_path).stdout
