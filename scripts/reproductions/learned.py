@@ -58,7 +58,7 @@ def duels(page: Page) -> None:
 def headline(page: Page) -> None:
     """Strong regret on 100 drawn Condorcet arms"""
     ours = {"learned (ours)": "learned", "condorcet-bayes (ours)": "condorcet-bayes"}
-    agents = ours | {name: name for name in ("self-sparring", "ws-s", "dts", "rmed2")}
+    agents = ours | {name: name for name in ("self-sparring", "ws-s", "dts")}
     settings = {"n_arms": 100, "regret": "strong", "horizon": page.horizon(20_000)}
     results = compare("CondorcetDuel", agents, page.runs(200), **settings)
     page.table(
@@ -67,6 +67,8 @@ def headline(page: Page) -> None:
     figure = new_figure(9.6, 4.4)
     axes = figure.add_subplot()
     results.plot(ax=axes, logy=False)
+    axes.legend(axes.lines, results.summary.index, handlelength=3.5, frameon=False)
+    axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.set(title="Dueling bandits with 100 arms: strong regret, with 95% bands", xlabel="duels")
     page.picture(figure, "Regret over time")
 
