@@ -4,7 +4,7 @@ use_directory_urls: false  # so that the site opens from a folder
 hooks: [scripts/manual_pages.py]
 validation: {omitted_files: warn, anchors: warn, unrecognized_links: warn}
 
-theme: {name: readthedocs, navigation_depth: 2}
+theme: {name: readthedocs, navigation_depth: 3}
 extra_css: [manual.css]
 
 plugins:

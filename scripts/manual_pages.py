@@ -12,7 +12,7 @@ from mkdocs.structure.files import File
 import bandit_agents
 from bandit_agents.catalog import BUILT_IN_AGENTS
 from bandit_envs.core.problem import problem_class
-from bandit_envs.registry import PROBLEMS, short_name
+from bandit_envs.registry import PROBLEMS
 
 README = Path(__file__).parents[1] / "README.md"
 PACKAGES = [
@@ -21,7 +21,7 @@ PACKAGES = [
 ]
 #: What the functions return, and what users build on.
 OTHER_NAMES = {
-    "bandit_agents.bradley_terry.fitting": ["fit"],
+    "bandit_agents.bradley_terry": ["fit"],
     "bandit_agents.bradley_terry.ranking": ["Ranking"],
     "bandit_agents.evaluation.tasks": ["Task"],
     "bandit_agents.learned.policies": ["SharedArmsPolicy", "SortedArmsPolicy", "policy_options"],
@@ -58,22 +58,19 @@ def _page(title: str, entries: Iterable[str]) -> str:
     return "\n".join([f"# {title}\n", *entries])
 
 
-def _entry(thing: Any, heading: str, has_members: bool = False) -> str:
-    """The methods of built-in problems and agents are for compiled code, and are left out."""
-    options = {"heading": heading, "toc_label": heading.rpartition(".")[2]}
-    options |= {} if has_members else {"members": False}
+def _entry(thing: Any, **options: Any) -> str:
     return f"::: {thing.__module__}.{thing.__qualname__}\n    options: {json.dumps(options)}\n"
 
 
 def _problems() -> Iterable[str]:
-    for id, entry in PROBLEMS.items():
-        yield _entry(problem_class(entry.problem), short_name(id))
+    for entry in PROBLEMS.values():
+        yield _entry(problem_class(entry.problem), members=False)
 
 
 def _agents() -> Iterable[str]:
     for name, place in BUILT_IN_AGENTS:
         cls = getattr(bandit_agents, place.partition(":")[2])
-        yield _entry(cls, f"{name} ({cls.__name__})")
+        yield f"## {name}\n\n{_entry(cls, members=False, heading_level=3)}"
 
 
 def _library() -> Iterable[str]:
@@ -81,8 +78,9 @@ def _library() -> Iterable[str]:
     names = {"bandit_agents": sorted(set(dir(bandit_agents)) - agents, key=str.lower)}
     names |= {package: importlib.import_module(package).__all__ for package in PACKAGES}
     for module, exported in (names | OTHER_NAMES).items():
+        yield f"## {module}\n"
         for name in exported:
             thing = getattr(importlib.import_module(module), name)
             is_ours = callable(thing) and thing.__module__.startswith("bandit_")
             if is_ours and not name.startswith("_"):
-                yield _entry(thing, f"{module}.{name}", has_members=True)
+                yield _entry(thing, heading_level=3)

@@ -45,16 +45,13 @@ class FixedBudget(ArmProblem):
 
     Notes
     -----
-    Actions
-        `Discrete(n)`: i pulls arm i. After the budget, each of the next `top` actions names an arm.
-    Observations
-        A `Box` with `mean`, `log_pulls`, `share` and `leads` for each arm, and `named` if `top` is
-        over 1; then `log_steps`, `progress`, `time_left`, `naming`, `last_action` and
-        `last_outcome`.
-    Reward
-        Minus the loss, on the last step.
-    End
-        It terminates when the answer is complete.
+    - Actions: `Discrete(n)`: i pulls arm i. After the budget, each of the next `top` actions names
+      an arm.
+    - Observations: a `Box` with `mean`, `log_pulls`, `share` and `leads` for each arm, and `named`
+      if `top` is over 1; then `log_steps`, `progress`, `time_left`, `naming`, `last_action` and
+      `last_outcome`.
+    - Reward: minus the loss, on the last step.
+    - End: it terminates when the answer is complete.
     """
 
     cost_is_public = False

@@ -39,16 +39,12 @@ class Bandit(Pulling):
 
     Notes
     -----
-    Actions
-        `Discrete(n)`: i pulls arm i.
-    Observations
-        A `Box` with the posterior `mean`, `log_pulls` and `share` for each arm; then `log_steps`,
-        `time_left`, `last_action` and `last_outcome`.
-    Reward
-        The pull's outcome. The cost, which only the last `info` shows, is the regret: the best mean
-        less the pulled arm's.
-    End
-        It terminates at the horizon.
+    - Actions: `Discrete(n)`: i pulls arm i.
+    - Observations: a `Box` with the posterior `mean`, `log_pulls` and `share` for each arm; then
+      `log_steps`, `time_left`, `last_action` and `last_outcome`.
+    - Reward: the pull's outcome. The cost, which only the last `info` shows, is the regret: the
+      best mean less the pulled arm's.
+    - End: it terminates at the horizon.
     """
 
     cost_name = "regret"

@@ -57,16 +57,12 @@ class BestArm(ArmProblem):
 
     Notes
     -----
-    Actions
-        `Discrete(n)`: i pulls arm i, and its reward is the outcome. If the agent stops,
-        `Discrete(2 * n)`: `n + i` names arm i, and `top` such actions are the answer.
-    Observations
-        A `Box` with `mean`, `log_pulls`, `share` and `lead` for each arm, and `named` if `top` is
-        over 1; then `log_steps`, `progress`, `last_action` and `last_outcome`.
-    Reward
-        -1 a pull, and minus any `penalty`.
-    End
-        It terminates at an answer.
+    - Actions: `Discrete(n)`: i pulls arm i, and its reward is the outcome. If the agent stops,
+      `Discrete(2 * n)`: `n + i` names arm i, and `top` such actions are the answer.
+    - Observations: a `Box` with `mean`, `log_pulls`, `share` and `lead` for each arm, and `named`
+      if `top` is over 1; then `log_steps`, `progress`, `last_action` and `last_outcome`.
+    - Reward: -1 a pull, and minus any `penalty`.
+    - End: it terminates at an answer.
     """
 
     known: KnownBestArm
@@ -163,16 +159,12 @@ class BayesianBestArm(ArmProblem):
 
     Notes
     -----
-    Actions
-        `Discrete(n)`: i pulls arm i, and its reward is the outcome.
-    Observations
-        A `Box` with `mean`, `log_pulls`, `share`, `p_best` and `log_p_best` for each arm; then
-        `log_steps`, `progress`, `time_left`, `last_action` and `last_outcome`.
-    Reward
-        -1 a pull.
-    End
-        It terminates when the posterior is sure, or at the budget, with the likeliest arm as its
-        answer.
+    - Actions: `Discrete(n)`: i pulls arm i, and its reward is the outcome.
+    - Observations: a `Box` with `mean`, `log_pulls`, `share`, `p_best` and `log_p_best` for each
+      arm; then `log_steps`, `progress`, `time_left`, `last_action` and `last_outcome`.
+    - Reward: -1 a pull.
+    - End: it terminates when the posterior is sure, or at the budget, with the likeliest arm as its
+      answer.
     """
 
     def __init__(

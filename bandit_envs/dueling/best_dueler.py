@@ -54,16 +54,12 @@ class BestDueler(Duel, Identification):
 
     Notes
     -----
-    Actions
-        `Discrete(n * n + n + 1)`: `i * n + j` duels arm i against arm j, with outcome 1 if i wins;
-        `n * n + i` names arm i; `n * n + n` names nobody.
-    Observations
-        A `Box` with `log_wins`, `log_losses`, `belief`, `lead`, `last_winner` and `last_loser` for
-        each arm; then `log_steps`, `last_action` and `last_outcome`.
-    Reward
-        -1 a duel, and minus the `penalty` unless the answer is right.
-    End
-        It terminates at an answer.
+    - Actions: `Discrete(n * n + n + 1)`: `i * n + j` duels arm i against arm j, with outcome 1 if i
+      wins; `n * n + i` names arm i; `n * n + n` names nobody.
+    - Observations: a `Box` with `log_wins`, `log_losses`, `belief`, `lead`, `last_winner` and
+      `last_loser` for each arm; then `log_steps`, `last_action` and `last_outcome`.
+    - Reward: -1 a duel, and minus the `penalty` unless the answer is right.
+    - End: it terminates at an answer.
     """
 
     cost_name = "duels"

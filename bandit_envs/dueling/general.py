@@ -38,16 +38,12 @@ class GeneralDuel(RegretDuel):
 
     Notes
     -----
-    Actions
-        `Discrete(n * n)`: `i * n + j` duels arm i against arm j. The outcome is 1 if i wins.
-    Observations
-        A `Box` with `log_wins`, `log_losses`, `score`, `last_winner` and `last_loser` for each arm;
-        then `time_left`, `last_action` and `last_outcome`.
-    Reward
-        Minus the duel's regret: the best score less the mean of the two arms' scores. Arms that tie
-        for best all cost nothing, and `best_arm` is the first of them.
-    End
-        It terminates at the horizon.
+    - Actions: `Discrete(n * n)`: `i * n + j` duels arm i against arm j. The outcome is 1 if i wins.
+    - Observations: a `Box` with `log_wins`, `log_losses`, `score`, `last_winner` and `last_loser`
+      for each arm; then `time_left`, `last_action` and `last_outcome`.
+    - Reward: minus the duel's regret: the best score less the mean of the two arms' scores. Arms
+      that tie for best all cost nothing, and `best_arm` is the first of them.
+    - End: it terminates at the horizon.
     """
 
     def __init__(

@@ -130,15 +130,11 @@ class CondorcetDuel(WinnerDuel):
 
     Notes
     -----
-    Actions
-        `Discrete(n * n)`: `i * n + j` duels arm i against arm j. The outcome is 1 if i wins.
-    Observations
-        A `Box` with `log_wins`, `log_losses`, `score`, `last_winner` and `last_loser` for each arm;
-        then `time_left`, `last_action` and `last_outcome`.
-    Reward
-        Minus the duel's regret.
-    End
-        It terminates at the horizon.
+    - Actions: `Discrete(n * n)`: `i * n + j` duels arm i against arm j. The outcome is 1 if i wins.
+    - Observations: a `Box` with `log_wins`, `log_losses`, `score`, `last_winner` and `last_loser`
+      for each arm; then `time_left`, `last_action` and `last_outcome`.
+    - Reward: minus the duel's regret.
+    - End: it terminates at the horizon.
     """
 
     def __init__(
@@ -192,15 +188,11 @@ class BradleyTerryDuel(WinnerDuel):
 
     Notes
     -----
-    Actions
-        `Discrete(n * n)`: `i * n + j` duels arm i against arm j. The outcome is 1 if i wins.
-    Observations
-        A `Box` with `log_wins`, `log_losses`, `score`, `last_winner` and `last_loser` for each arm;
-        then `time_left`, `last_action` and `last_outcome`.
-    Reward
-        Minus the duel's regret.
-    End
-        It terminates at the horizon.
+    - Actions: `Discrete(n * n)`: `i * n + j` duels arm i against arm j. The outcome is 1 if i wins.
+    - Observations: a `Box` with `log_wins`, `log_losses`, `score`, `last_winner` and `last_loser`
+      for each arm; then `time_left`, `last_action` and `last_outcome`.
+    - Reward: minus the duel's regret.
+    - End: it terminates at the horizon.
     """
 
     def __init__(

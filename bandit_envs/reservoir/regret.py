@@ -26,15 +26,12 @@ class ReservoirRegret(OneArmAtATime):
 
     Notes
     -----
-    Actions
-        `Discrete(2)`: 0 plays the present arm; 1 drops it for good and plays a new one.
-    Observations
-        A `Box` of the present arm's `log_successes`, `log_failures` and `posterior_mean`; then
-        `time_left`, `log_plays_left`, `last_action` and `last_outcome`, which is 1 for a success.
-    Reward
-        -1 a failure.
-    End
-        It terminates at the horizon. The last `info` numbers arms as they were drawn.
+    - Actions: `Discrete(2)`: 0 plays the present arm; 1 drops it for good and plays a new one.
+    - Observations: a `Box` of the present arm's `log_successes`, `log_failures` and
+      `posterior_mean`; then `time_left`, `log_plays_left`, `last_action` and `last_outcome`, which
+      is 1 for a success.
+    - Reward: -1 a failure.
+    - End: it terminates at the horizon. The last `info` numbers arms as they were drawn.
 
     References
     ----------

@@ -30,15 +30,11 @@ class Reservoir(OneArmAtATime, Identification):
 
     Notes
     -----
-    Actions
-        `Discrete(2)`: 0 plays the present arm; 1 drops it and plays a new one.
-    Observations
-        A `Box` of `log_successes`, `log_failures`, `posterior_mean`, `p_good`, `progress`,
-        `last_action` and `last_outcome`, which is 1 for a success.
-    Reward
-        -1 a play.
-    End
-        It terminates when an arm is accepted. The last `info` numbers arms as they were drawn.
+    - Actions: `Discrete(2)`: 0 plays the present arm; 1 drops it and plays a new one.
+    - Observations: a `Box` of `log_successes`, `log_failures`, `posterior_mean`, `p_good`,
+      `progress`, `last_action` and `last_outcome`, which is 1 for a success.
+    - Reward: -1 a play.
+    - End: it terminates when an arm is accepted. The last `info` numbers arms as they were drawn.
     """
 
     cost_name = "plays"
@@ -121,14 +117,10 @@ class ReservoirStreak(Reservoir):
 
     Notes
     -----
-    Actions
-        `Discrete(2)`: 0 plays a streak of the present arm, and 1 of a new one.
-    Observations
-        As for `Reservoir`. The outcome is the streak's number of successes.
-    Reward
-        Minus the streak's number of plays.
-    End
-        It terminates when an arm is accepted.
+    - Actions: `Discrete(2)`: 0 plays a streak of the present arm, and 1 of a new one.
+    - Observations: as for `Reservoir`. The outcome is the streak's number of successes.
+    - Reward: minus the streak's number of plays.
+    - End: it terminates when an arm is accepted.
     """
 
     by_streak = True

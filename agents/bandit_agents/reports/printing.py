@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bandit_agents.reports.text import table
 from bandit_envs.rendering.text import printable
 
+_LINE = 60  # letters of a table that fit a page at full size
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     # After a row's end, LaTeX would read these two as options.
@@ -47,9 +48,10 @@ def places_for(error: float, value: float) -> int:
 def as_latex(printed: Printed, caption: str | None = None, label: str | None = None) -> str:
     """A `table` with booktabs' rules. A given caption and label are LaTeX already."""
     titles, *rows = (" & ".join(map(_latex, cells)) + r" \\" for cells in printed.rows())
+    letters = sum(max(map(len, column)) for column in zip(*printed.rows(), strict=True))
     lines = [
         r"\begin{table}",
-        r"\centering",
+        r"\centering" + (r"\footnotesize\setlength{\tabcolsep}{3pt}" if letters > _LINE else ""),
         rf"\caption{{{_latex(printed.title) if caption is None else caption}}}",
         *([rf"\label{{{label}}}"] if label else []),
         rf"\begin{{tabular}}{{l{'r' * (len(printed.columns) - 1)}}}",
