@@ -62,8 +62,8 @@ def plot_sweep(
     -------
     matplotlib.figure.Figure
     """
-    if "grid" not in table.attrs or table.empty:
-        raise InputError("plot_sweep takes rows of a table from sweep.")
+    if not table.attrs.get("grid") or table.empty:
+        raise InputError("plot_sweep takes rows of a table from sweep, whose grid has a setting.")
     grid, (logx, logy) = table.attrs["grid"], checked_scales(logx, logy)
     against = (
         _default_axis(table, grid) if against is None else checks.choice("setting", against, grid)

@@ -241,7 +241,7 @@ def test_the_bayesian_problem_is_calibrated_on_its_prior(family):
     agent, claimed, right, early = make_agent("ttts", env), [], [], []
     for seed in range(3000):
         actions, _, info = run_episode(env, agent, seed)
-        claimed.append(env.batch.field("posterior.chances").max())
+        claimed.append(env.batch.field("certainty.posterior.chances").max())
         right.append(info["correct"])
         early.append(len(actions) < 60)
     claimed, right, early = map(np.array, (claimed, right, early))
