@@ -4,25 +4,31 @@ Names load on first use, so importing this package costs nothing.
 """
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bandit_agents.catalog import BUILT_IN_AGENTS, make_agent, register_agent, register_profile
 from bandit_agents.profile import Profile
-
-if TYPE_CHECKING:
-    from bandit_agents.agent import Agent
-    from bandit_agents.evaluation.comparison import compare
-    from bandit_agents.evaluation.scoring import score
-    from bandit_agents.evaluation.store import load_results
-    from bandit_agents.evaluation.sweeps import sweep
-    from bandit_agents.evaluation.tasks import TASKS
-    from bandit_agents.evaluation.trajectories import Trajectories, record
-    from bandit_agents.learned.models import load_model
-    from bandit_agents.learned.training import train
-    from bandit_agents.live.experiment import Experiment
-    from bandit_agents.players.adapters import batched, normalized, sampled, viewing
-    from bandit_agents.reports.results import Results
-    from bandit_agents.reports.scores import Scores
+lazy from bandit_agents.agent import Agent
+lazy from bandit_agents.best_arm.kl_lucb import make_pool_env
+lazy from bandit_agents.catalog import read_instance
+lazy from bandit_agents.evaluation.comparison import compare
+lazy from bandit_agents.evaluation.learning import plot_learning
+lazy from bandit_agents.evaluation.scoring import score
+lazy from bandit_agents.evaluation.store import load_results
+lazy from bandit_agents.evaluation.sweeps import sweep
+lazy from bandit_agents.evaluation.tasks import TASKS
+lazy from bandit_agents.evaluation.trajectories import Trajectories, record
+lazy from bandit_agents.learned.models import load_model
+lazy from bandit_agents.learned.training import train
+lazy from bandit_agents.live.experiment import Experiment
+lazy from bandit_agents.players.adapters import batched, normalized, sampled, viewing
+lazy from bandit_agents.reports.grids import plot_sweep
+lazy from bandit_agents.reports.results import Results
+lazy from bandit_agents.reports.scores import Scores
+lazy from bandit_agents.reservoir.models import exact_plays
+lazy from bandit_agents.reservoir.optimum import solve_reservoir
+lazy from bandit_agents.teaching.playing import play
+lazy from bandit_agents.teaching.watching import watch
 
 __all__ = [
     "TASKS",
@@ -34,58 +40,39 @@ __all__ = [
     "Trajectories",
     "batched",
     "compare",
+    "exact_plays",
     "load_model",
     "load_results",
     "make_agent",
+    "make_pool_env",
     "normalized",
+    "play",
+    "plot_learning",
+    "plot_sweep",
+    "read_instance",
     "record",
     "register_agent",
     "register_profile",
     "sampled",
     "score",
+    "solve_reservoir",
     "sweep",
     "train",
     "viewing",
+    "watch",
 ]
 
-#: The module that each name comes from.
-_HOMES = {
-    "Agent": "agent",
-    "Experiment": "live.experiment",
-    "Results": "reports.results",
-    "Scores": "reports.scores",
-    "TASKS": "evaluation.tasks",
-    "Trajectories": "evaluation.trajectories",
-    "batched": "players.adapters",
-    "compare": "evaluation.comparison",
-    "exact_plays": "reservoir.models",
-    "load_model": "learned.models",
-    "load_results": "evaluation.store",
-    "make_pool_env": "best_arm.kl_lucb",
-    "normalized": "players.adapters",
-    "play": "teaching.playing",
-    "plot_learning": "evaluation.learning",
-    "plot_sweep": "reports.grids",
-    "read_instance": "catalog",
-    "record": "evaluation.trajectories",
-    "sampled": "players.adapters",
-    "score": "evaluation.scoring",
-    "solve_reservoir": "reservoir.optimum",
-    "sweep": "evaluation.sweeps",
-    "train": "learned.training",
-    "viewing": "players.adapters",
-    "watch": "teaching.watching",
-    **{place.partition(":")[2]: place.partition(":")[0] for _, place in BUILT_IN_AGENTS},
-}
+#: The module of each built-in agent's class.
+_AGENT_HOMES = {place.partition(":")[2]: place.partition(":")[0] for _, place in BUILT_IN_AGENTS}
 
 
 def __getattr__(name: str) -> Any:
     if name == "bradley_terry":
         return importlib.import_module(f"{__name__}.{name}")
-    if name not in _HOMES:
+    if name not in _AGENT_HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_AGENT_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_AGENT_HOMES})

@@ -292,7 +292,7 @@ class Agent(Kernel):
     def __checked(self, observation: Any, ndim: int) -> np.ndarray:
         try:
             array = np.ascontiguousarray(observation, FLOAT32)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"An observation is an array of numbers, not {observation!r}."
             ) from None

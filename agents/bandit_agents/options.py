@@ -24,7 +24,7 @@ def parse_value(text: str) -> Any:
         return float(Fraction(text))
     try:
         return _as_lists(ast.literal_eval(text))
-    except (ValueError, SyntaxError, TypeError):
+    except ValueError, SyntaxError, TypeError:
         pass
     if len(parts := split_commas(text)) > 1:
         return [parse_value(part) for part in parts]

@@ -4,6 +4,9 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 
+lazy from rich.console import Console
+lazy from rich.progress import Progress
+
 
 @contextlib.contextmanager
 def progress_bar(title: str, total: float, show: bool | None) -> Iterator[Callable[[float], None]]:
@@ -11,9 +14,6 @@ def progress_bar(title: str, total: float, show: bool | None) -> Iterator[Callab
     if not (sys.stderr.isatty() if show is None else show):
         yield lambda amount: None
         return
-    from rich.console import Console
-    from rich.progress import Progress
-
     console = Console(stderr=True)
     with Progress(console=console, transient=console.is_terminal, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=total)

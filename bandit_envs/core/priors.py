@@ -34,7 +34,7 @@ def as_distribution(prior: Any) -> Any:
         valid = np.ndim(frozen.support()[0]) == 0 and not np.isnan(frozen.support()).any()
     except InputError:
         raise
-    except (AttributeError, IndexError, KeyError, SyntaxError, TypeError, ValueError):
+    except AttributeError, IndexError, KeyError, SyntaxError, TypeError, ValueError:
         raise InputError(
             f"Cannot read the prior {prior!r}. Give a frozen scipy.stats distribution, or its "
             f"name and parameters, such as {_EXAMPLES}."

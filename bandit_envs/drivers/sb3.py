@@ -161,7 +161,7 @@ class BanditVecEnv(VecEnv):
         try:
             lanes = np.arange(self._lanes.count)
             chosen = lanes if indices is None else lanes[np.atleast_1d(indices).tolist()]  # type: ignore[arg-type]
-        except (IndexError, TypeError):
+        except IndexError, TypeError:
             raise InputError(f"{indices!r} are not indices of {len(lanes)} envs.") from None
         for lane in set(chosen.tolist()) - self._lane_envs.keys():
             self._lane_envs[lane] = LaneEnv(

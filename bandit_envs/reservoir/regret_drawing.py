@@ -53,7 +53,9 @@ def draw(state: Any, figure: Any, reveal: bool) -> None:
     above.locator_params(integer=True)
     label_axes(above, "", "failures", f"{_status(state)}; arm {state.seen.arm + 1}")
 
-    estimates = list(map(state.known.posterior.mean, moments.successes, moments.failures))
+    estimates = list(
+        map(state.known.posterior.mean, moments.successes, moments.failures, strict=True)
+    )
     below.plot(moments.play, estimates, ".", color=BLUE, label="posterior")
     if reveal:
         below.plot(moments.play, moments.true_mean, "x", color=ORANGE, markersize=3, label="true")

@@ -19,10 +19,13 @@ INSTALLS = {
     "best_arm": [["numpy", "scipy", "matplotlib"], ["--no-deps", "best-arm==0.1.1"]],
     "choix": [["choix==0.4.1"]],
     "evalica": [["evalica==0.4.2"]],
-    "gymnax": [["gymnax==1.1.0"]],
+    # It declares Python 3.14 as its last, and runs on 3.15.
+    "gymnax": [
+        ["jax", "flax", "gymnasium", "matplotlib", "seaborn"],
+        ["--no-deps", "--ignore-requires-python", "gymnax==1.1.0"],
+    ],
     "optuna": [["optuna==5.1.0"]],
-    # It imports functions that later versions of SciPy have dropped.
-    "smpybandits": [["SMPyBandits==0.9.7", "numpy==1.26.4", "scipy==1.11.4"]],
+    "smpybandits": [["SMPyBandits==0.9.7"]],
 }
 
 

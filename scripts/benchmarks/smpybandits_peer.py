@@ -5,6 +5,7 @@ import sys
 import time
 
 import numpy as np
+from scipy import special
 
 
 def pulls_a_second(agent: str, means: list[float], horizon: int) -> float:
@@ -12,6 +13,7 @@ def pulls_a_second(agent: str, means: list[float], horizon: int) -> float:
 
     The loop is the least that plays its policies. Its own evaluator also keeps records.
     """
+    vars(special).update(btdtri=special.betaincinv)  # the name that SciPy has dropped
     from SMPyBandits.Arms import Bernoulli
     from SMPyBandits.Policies import UCB, Thompson, klUCB
 

@@ -57,7 +57,7 @@ def _final_records(name: str, delta: float, runs: int) -> tuple[np.ndarray, np.n
             totals[run, arm] += observation[-1]
             pulls[run, arm] += 1
             over = terminated or truncated
-    return pulls, -np.array(list(map(log_best_probabilities, totals, pulls)))
+    return pulls, -np.array(list(map(log_best_probabilities, totals, pulls, strict=True)))
 
 
 def allocation(page: Page) -> None:

@@ -1,9 +1,8 @@
-"""Both ends of each range in pyproject.toml, and the libraries that drive our envs."""
+"""The newest versions that pyproject.toml allows, and the libraries that drive our envs."""
 
 import re
 import subprocess
 import sys
-import tomllib
 
 import pytest
 
@@ -11,13 +10,7 @@ from tests.support import ROOT
 
 pytestmark = pytest.mark.slow
 
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-EXTRAS = "rl", "files", "dask"
-REQUIREMENTS = [
-    *PROJECT["dependencies"],
-    *(each for extra in EXTRAS for each in PROJECT["optional-dependencies"][extra]),
-]
-#: They reach every one of those libraries.
+#: They reach every library that it names.
 TESTS = [
     "tests/bandit_envs/core/test_kernels.py",
     "tests/bandit_envs/drivers/test_options.py",
@@ -53,15 +46,9 @@ def new_python(folder, *requirements):
     return folder / "bin/python"
 
 
-@pytest.mark.parametrize("end", ["lowest", "highest"])
-def test_each_end_of_the_ranges_works(end, tmp_path):
-    lowest = [re.sub(r">=([\d.]+).*", r"==\1", requirement) for requirement in REQUIREMENTS]
-    python = new_python(
-        tmp_path,
-        f"{ROOT}[{','.join(EXTRAS)}]",
-        *("pytest", "hypothesis", "mpmath", "sb3-contrib"),
-        *(lowest if end == "lowest" else []),
-    )
+def test_the_newest_versions_work(tmp_path):
+    tools = "pytest", "hypothesis", "mpmath", "sb3-contrib"
+    python = new_python(tmp_path, f"{ROOT}[rl,files,dask]", *tools)
     assert " passed" in run(python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *TESTS)
     run(python, "-c", ON_A_CLUSTER)
 

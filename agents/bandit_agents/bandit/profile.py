@@ -1,6 +1,8 @@
 """The profile of `Bandit-v0`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import gymnasium as gym
 
 from bandit_agents.bandit import gittins, optimum
 from bandit_agents.best_arm.profile import PullProfile
@@ -12,12 +14,8 @@ from bandit_envs.best_arm.regret import Bandit
 from bandit_envs.core.problem import build_problem
 from bandit_envs.drivers.unwrapping import is_plain, problem_of, time_limit
 from bandit_envs.errors import InputError
-
-if TYPE_CHECKING:
-    import gymnasium as gym
-
-    from bandit_agents.learned.presets import Preset
-    from bandit_agents.players.base import Player
+lazy from bandit_agents.learned.presets import Preset
+lazy from bandit_agents.players.base import Player
 
 _QUICK_PLANS = 200  # up to this horizon, the rules that plan take seconds
 
@@ -41,7 +39,7 @@ class BanditProfile(PullProfile):
             facts["asymptotic_bound"] = least_regret_rate(problem.known.family, means)
         return facts
 
-    def exact_cost(self, env: "gym.Env", player: "Player") -> float | None:
+    def exact_cost(self, env: gym.Env, player: Player) -> float | None:
         problem: Any = problem_of(env)
         is_whole = is_plain(env) and time_limit(env) is None
         if is_whole and _has_optimum(problem) and type(player.kernel) is optimum.TwoArmOptimal:
@@ -66,9 +64,7 @@ class BanditProfile(PullProfile):
             yield f"The best policy for two arms and {solution['horizon']} pulls expects:"
             yield f"{solution['successes']:.6f} successes, and a regret of {solution['regret']:.6f}"
 
-    def preset(self, problem: Any) -> "Preset":
-        from bandit_agents.learned.presets import Preset
-
+    def preset(self, problem: Any) -> Preset:
         lookahead = min(max(problem.horizon / 3, 10), 100)  # in pulls
         is_bernoulli = isinstance(problem.known.family, Bernoulli)
         can_plan = is_bernoulli and problem.horizon <= gittins.MAX_HORIZON

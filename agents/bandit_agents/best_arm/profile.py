@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from bandit_envs.best_arm import Complexity, complexity
 from bandit_envs.core import checks
 from bandit_envs.core.arms import Arms
 from bandit_envs.rendering.text import printable
-
-if TYPE_CHECKING:
-    from bandit_agents.learned.presets import Preset
+lazy from bandit_agents.best_arm.race import ArmRace
+lazy from bandit_agents.data.means import read_means
+lazy from bandit_agents.learned.presets import Preset
 
 #: Solved when no means are given.
 RUSSO_MEANS = [0.1, 0.2, 0.3, 0.4, 0.5]
@@ -32,8 +32,6 @@ class PullProfile(Profile):
     def read_instance(
         self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
     ) -> dict[str, Any]:
-        from bandit_agents.data.means import read_means
-
         return {"means": read_means(path, columns, encoding)}
 
     def instructions(self, problem: Any) -> str:
@@ -118,14 +116,10 @@ class BestArmProfile(ArmProfile):
     keeps_delta_everywhere = True
 
     def line_up(self, problem: Any) -> list[str]:
-        from bandit_agents.best_arm.race import ArmRace
-
         racing = [] if ArmRace.objection_to(problem.known) else ["race"]
         return [*racing, *super().line_up(problem)]
 
-    def preset(self, problem: Any) -> "Preset":
-        from bandit_agents.learned.presets import Preset
-
+    def preset(self, problem: Any) -> Preset:
         # A slight chance of answering at every step adds up to more errors than delta.
         waits = problem.agent_stops and not problem.tolerance
         return Preset(
@@ -145,9 +139,7 @@ class BestArmProfile(ArmProfile):
 class BayesianProfile(ArmProfile):
     """Under a budget, its delta is only an aim: a guess at the budget promises nothing."""
 
-    def preset(self, problem: Any) -> "Preset":
-        from bandit_agents.learned.presets import Preset
-
+    def preset(self, problem: Any) -> Preset:
         return Preset(
             steps=1_500_000,
             scale=5 / problem.typical_steps,

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bandit_agents.dueling.profile import DuelProfile
 from bandit_agents.profile import arm_numbers, shipped
-
-if TYPE_CHECKING:
-    from bandit_agents.learned.presets import Preset
+lazy from bandit_agents.bradley_terry.instances import read_duels
+lazy from bandit_agents.learned.presets import Preset
 
 
 class BestDuelerProfile(DuelProfile):
@@ -19,9 +18,7 @@ class BestDuelerProfile(DuelProfile):
             return ["race", "random"]
         return ["betting", "race", "grr", "mgrr", "knockout", "select", *shipped(problem), "random"]
 
-    def preset(self, problem: Any) -> "Preset":
-        from bandit_agents.learned.presets import Preset
-
+    def preset(self, problem: Any) -> Preset:
         typical = problem.typical_steps
         if problem.known.epsilon:
             return Preset(
@@ -52,8 +49,6 @@ class BestDuelerProfile(DuelProfile):
     def read_instance(
         self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
     ) -> dict[str, Any]:
-        from bandit_agents.bradley_terry.instances import read_duels
-
         instance = read_duels(path, columns, encoding)
         return {"preferences" if instance.ndim == 2 else "strengths": instance}
 

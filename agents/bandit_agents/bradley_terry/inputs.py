@@ -118,7 +118,7 @@ def _from_pairs(pairs: Any) -> Games:
     try:  # `array` takes in a long list twice as fast as NumPy does
         first = np.asarray(array.array("I", [numbers[winner] for winner, _ in pairs])).view("i4")
         second = np.asarray(array.array("I", [numbers[loser] for _, loser in pairs])).view("i4")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("Each game in a list must be a pair: (winner, loser).") from None
     players = pd.Index(list(numbers), tupleize_cols=False)
     table = Table(pd.DataFrame(index=range(len(pairs))), "The list of games", "game")

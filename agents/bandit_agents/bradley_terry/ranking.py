@@ -2,11 +2,12 @@
 
 import functools
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+lazy from matplotlib.figure import Figure
 
 from bandit_agents.bradley_terry.estimate import MAX_WALD_PLAYERS, MEAN_RATING, Maximum, Posterior
 from bandit_agents.bradley_terry.schedule import Schedule
@@ -17,9 +18,6 @@ from bandit_envs.core import checks
 from bandit_envs.errors import InputError, unknown
 from bandit_envs.rendering.figures import BLUE, GREY, label_axes
 from bandit_envs.rendering.text import fonts_for, plot_text, printable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _NO_INTERVAL = (math.nan, math.nan)
 
@@ -135,7 +133,7 @@ class Ranking:
             odds += logs[:, -1]
         return float(expit(odds, dtype=float).mean())
 
-    def plot(self, top: int = 30, *, ax: Any = None) -> "Figure":
+    def plot(self, top: int = 30, *, ax: Any = None) -> Figure:
         """Draw the best players' ratings with their intervals.
 
         Parameters

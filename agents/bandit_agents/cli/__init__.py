@@ -6,6 +6,7 @@ from bandit_agents.cli.commands import app
 from bandit_agents.cli.experiment import experiment
 from bandit_agents.cli.teach import teach
 from bandit_envs.errors import InputError, MissingExtraError
+lazy from bandit_envs.rendering.text import printable
 
 app.command()(teach)
 app.add_typer(experiment, name="experiment")
@@ -16,8 +17,6 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="bandit-envs")
     except (InputError, MissingExtraError, OSError, MemoryError) as error:
-        from bandit_envs.rendering.text import printable
-
         message = str(error) or "Out of memory"
         print(f"Error: {printable(message)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

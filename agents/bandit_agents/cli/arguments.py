@@ -14,6 +14,7 @@ from typer import Option
 from bandit_agents.catalog import read_instance
 from bandit_agents.options import parse_assignments, split_commas
 from bandit_envs.errors import InputError
+lazy from bandit_envs.drivers.unwrapping import as_env
 
 Id = Annotated[
     str,
@@ -117,8 +118,6 @@ class ProblemOptions:
 
     def make_env(self) -> gym.Env:
         """The env that they describe."""
-        from bandit_envs.drivers.unwrapping import as_env
-
         return as_env(self.id, self.read_settings())
 
 

@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs when it runs, so that `--help` is instant."""
+"""The commands. What they run is imported lazily, so that `--help` is instant."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -18,6 +18,10 @@ from bandit_agents.reports import tables
 from bandit_agents.reports.text import Lines
 from bandit_envs.registry import PROBLEMS, full_id, short_name
 from bandit_envs.rendering.terminal import show
+lazy from bandit_agents import writing
+lazy from bandit_agents.cli.learner import line_up_with_learner
+lazy from bandit_agents.evaluation import cluster, comparison, sweeps
+lazy from bandit_agents.teaching import playing, watching
 
 app = typer.Typer(
     help="Bandit problems as Gymnasium environments, with hand-crafted and learned agents.",
@@ -59,9 +63,6 @@ def compare(
     """Rank agents on the same episodes: by default the problem's line-up, and a new PPO ("ppo")."""
     names, env = arg.agent_list(run.agents, context.args), problem.make_env()
     method = printing.method(run.json)
-    from bandit_agents.cli.learner import line_up_with_learner
-    from bandit_agents.evaluation import cluster, comparison
-
     with cluster.dask_executor(run.dask) as executor:
         players = line_up_with_learner(env, names, run.episodes, run.seed, train_steps, run.out)
         results = comparison.compare(env, players, executor=executor, **run.for_library())
@@ -86,9 +87,6 @@ def sweep(
     force: arg.Force = False,
 ) -> None:
     """Compare agents at every point of a grid of settings."""
-    from bandit_agents import writing
-    from bandit_agents.evaluation import cluster, sweeps
-
     writing.check_picture(plot, force)
     axes = {
         key: values if isinstance(values, list) else [values]
@@ -147,8 +145,6 @@ def watch(
     fps: Annotated[float, Option(help="Frames a second.")] = 8,
 ) -> None:
     """Animate agents, side by side, on one instance."""
-    from bandit_agents.teaching import watching
-
     env, names = problem.make_env(), arg.agent_list(agents, context.args) or None
     watching.watch(env, names, seed, gif=gif, force=force, reveal=reveal, frames=frames, fps=fps)
 
@@ -162,6 +158,4 @@ def play(
     seed: Annotated[int | None, Option(help="By default, a new instance.")] = None,
 ) -> None:
     """Make the choices yourself, then see how the agents did on the same instance."""
-    from bandit_agents.teaching import playing
-
     playing.play(problem.make_env(), arg.agent_list(agents, context.args) or None, seed)

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-import bandit_agents
 from bandit_agents import writing
 from bandit_agents.cli import arguments as arg
 from bandit_agents.cli.output import print_report
@@ -19,6 +18,8 @@ from bandit_agents.reports.text import Lines, number, table
 from bandit_agents.writing import as_cell
 from bandit_envs.errors import InputError
 from bandit_envs.rendering.text import printable
+lazy from bandit_agents.data.trials import Told, parse_outcomes, read_results
+lazy from bandit_agents.live.experiment import Experiment
 
 experiment = typer.Typer(
     help="Run an agent on your own outcomes, kept in one file.",
@@ -56,8 +57,7 @@ def new(
     if own := given.keys() & {"path", "id", "arms", "agent", "seed", "ties"}:
         raise InputError(f"{min(own)} is not a setting of the problem. See --help.")
     names = _arm_names(arms or [], context.args)
-    create = bandit_agents.Experiment.create
-    with create(file, id, names, agent, seed=seed, ties=ties, **given) as made:
+    with Experiment.create(file, id, names, agent, seed=seed, ties=ties, **given) as made:
         print_report(made.status, _status_lines, json)
 
 
@@ -78,7 +78,7 @@ def ask(
         raise InputError("--pending hands out no new trials, so it takes no --trials.")
     _check_is_other(out, file)
     writing.check_replaceable(out, force)
-    with bandit_agents.Experiment.open(file, agent) as opened:
+    with Experiment.open(file, agent) as opened:
         trials = opened.pending if pending else opened.ask(1 if n is None else n)
         if not trials:
             reason = "the experiment is done" if opened.done else "see its status"
@@ -115,8 +115,6 @@ def tell(
     json: arg.Json = False,
 ) -> None:
     """Record outcomes, all or none, and show where things then stand."""
-    from bandit_agents.data.trials import Told, parse_outcomes, read_results
-
     is_single = trial is not None or outcome is not None
     if (is_single and (results or None in (trial, outcome))) or not (
         is_single or results or cancel_rest
@@ -124,7 +122,7 @@ def tell(
         raise InputError("Give either a file of results, or both --trial and --outcome.")
     if not results and (columns or encoding != arg.UTF8):
         raise InputError("--column and --encoding go with a file of results.")
-    with bandit_agents.Experiment.open(file, agent) as opened:
+    with Experiment.open(file, agent) as opened:
         told = Told([], [], {})
         if results:
             asked = [each.arms for each in opened.trials]
@@ -158,7 +156,7 @@ def status(
     _check_is_other(plot, file)
     writing.check_replaceable(out, force)
     writing.check_picture(plot, force)
-    with bandit_agents.Experiment.open(file, agent) as opened:
+    with Experiment.open(file, agent) as opened:
         if out:
             writing.write_csv(opened.table, out)
         if plot:

@@ -13,6 +13,8 @@ from bandit_agents.cli.output import print_report
 from bandit_agents.reports.text import Lines, number, records, span, table
 from bandit_envs.errors import InputError
 from bandit_envs.rendering.text import printable
+lazy from bandit_agents import writing
+lazy from bandit_agents.bradley_terry import fit
 
 _REPORTED = (
     "method",
@@ -55,9 +57,6 @@ def rank(
     json: arg.Json = False,
 ) -> None:
     """Make a leaderboard from a file of games, by the Bradley-Terry model."""
-    from bandit_agents import writing
-    from bandit_agents.bradley_terry import fit
-
     if out and out.exists() and file.exists() and out.samefile(file):
         raise InputError(f"--out would overwrite {file}, the games themselves.")
     writing.check_replaceable(out, force)

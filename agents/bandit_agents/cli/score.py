@@ -9,6 +9,7 @@ from bandit_agents.cli import arguments as arg
 from bandit_agents.reports.text import records
 from bandit_agents.writing import to_json
 from bandit_envs.rendering.terminal import show
+lazy from bandit_agents.evaluation import cluster, scoring
 
 Tasks = Annotated[
     list[str] | None,
@@ -34,8 +35,6 @@ def score(
     json: arg.Json = False,
 ) -> None:
     """Score agents on the fixed tasks that they fit; with none named, make the leaderboard."""
-    from bandit_agents.evaluation import cluster, scoring
-
     names, method = arg.agent_list([*(agents or []), *context.args], []), printing.method(json)
     words = [word.strip() for given in tasks or ["all"] for word in given.split(",")]
     with cluster.dask_executor(dask) as executor:

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from bandit_envs.errors import InputError, require_extra
 from bandit_envs.rendering.text import printable
+lazy from bandit_agents.teaching import classroom
 
 
 def teach(
@@ -25,8 +26,6 @@ def teach(
     ] = False,
 ) -> None:
     """Open your own copy of the lessons in a browser. Ctrl-C closes them."""
-    from bandit_agents.teaching import classroom
-
     require_extra("lessons", "marimo", "Opening the lessons")
     if lesson is not None and not reset:
         raise InputError(

@@ -14,6 +14,8 @@ from bandit_agents.reports.text import Lines, number
 from bandit_envs.core import checks
 from bandit_envs.registry import full_id, short_name
 from bandit_envs.rendering.text import printable
+lazy from bandit_agents.evaluation.learning import plot_learning
+lazy from bandit_agents.learned import training
 
 
 @arg.with_option_groups
@@ -47,9 +49,6 @@ def train(
 
     Most presets clone a rule before PPO. Ctrl-C saves the model so far.
     """
-    from bandit_agents.evaluation.learning import plot_learning
-    from bandit_agents.learned import training
-
     if no_clone:
         checks.absent("with --no-clone", **{"--clone": clone})
     env = problem.make_env()

@@ -101,7 +101,7 @@ def _points_by_word(texts: list[str], first_column: str, second_column: str) -> 
         usual = (value for pattern, value in _POINTS_BY_WORD.items() if re.fullmatch(pattern, word))
         return meanings.get(word, next(usual, meanings.get(number, np.inf)))
 
-    return np.array(list(map(points, texts, spelt, numbers)))
+    return np.array(list(map(points, texts, spelt, numbers, strict=True)))
 
 
 def _spellings(table: Table, *roles: str) -> list[np.ndarray]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +11,8 @@ from bandit_agents.profile import Profile, arm_numbers, shipped
 from bandit_envs.dueling.bound import regret_constant
 from bandit_envs.dueling.instances import implied_preferences
 from bandit_envs.dueling.known import WINNERS
-
-if TYPE_CHECKING:
-    from bandit_agents.learned.presets import Preset
+lazy from bandit_agents.bradley_terry.instances import as_preferences, as_strengths, read_duels
+lazy from bandit_agents.learned.presets import Preset
 
 #: About what a random duel costs on five drawn arms, where that is far from 1.
 _BLIND_REGRETS = {"copeland": 0.3, "borda": 0.1}
@@ -43,9 +42,7 @@ class DuelProfile(Profile):
         sampling = ["bt-thompson", "self-sparring", "dts", "dts+"] if n_arms <= 100 else []
         return [*ours, *tuned, *sampling, "rucb", "rcs", "rmed1", "rmed2"]
 
-    def preset(self, problem: Any) -> "Preset":
-        from bandit_agents.learned.presets import Preset
-
+    def preset(self, problem: Any) -> Preset:
         regret = problem.known.regret
         if regret == "weak":
             steps, scale, gamma, gae_lambda = 8_000_000, 0.1, 0.97, 0.6
@@ -79,8 +76,6 @@ class GeneralProfile(DuelProfile):
     def read_instance(
         self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
     ) -> dict[str, Any]:
-        from bandit_agents.bradley_terry.instances import as_preferences, read_duels
-
         return {"preferences": as_preferences(read_duels(path, columns, encoding))}
 
 
@@ -106,8 +101,6 @@ class BradleyTerryProfile(DuelProfile):
     def read_instance(
         self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
     ) -> dict[str, Any]:
-        from bandit_agents.bradley_terry.instances import as_strengths, read_duels
-
         return {"strengths": as_strengths(read_duels(path, columns, encoding))}
 
 

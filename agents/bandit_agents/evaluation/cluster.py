@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from concurrent.futures import Executor
 
+lazy from distributed import Client
+
 from bandit_envs.errors import InputError, require_extra
 
 
@@ -14,8 +16,6 @@ def dask_executor(address: str | None) -> Iterator[Executor | None]:
         yield None
         return
     require_extra("dask", "distributed", "Running on a cluster")
-    from distributed import Client
-
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -1,15 +1,14 @@
 """A learning curve, set beside a comparison."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.figure import Figure
 
 from bandit_agents.evaluation.comparison import compare
 from bandit_agents.reports.canvas import checked_scales
 from bandit_agents.reports.plots import plot_curve
 from bandit_agents.reports.results import Results
 from bandit_envs.errors import InputError
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def plot_learning(
@@ -19,7 +18,7 @@ def plot_learning(
     ax: Any = None,
     logx: bool | None = None,
     logy: bool | None = None,
-) -> "Figure":
+) -> Figure:
     """Draw a trained model's learning curve, against the levels of other agents.
 
     Parameters

@@ -7,7 +7,7 @@ import pickle
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 
@@ -22,8 +22,6 @@ from bandit_envs.core.kernels import runs_as_python
 from bandit_envs.core.problem import Problem
 from bandit_envs.drivers.unwrapping import problem_of
 from bandit_envs.errors import InputError
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 def work_per_episode(problem: Problem) -> float:
@@ -61,10 +59,11 @@ class Runner:
             raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
         if executor is not None:
             checks.absent("together with an executor, which has its own", workers=workers)
-        self.workers = checks.integer("workers", _cores() if workers is None else workers, 1, 4096)
+        workers = (os.process_cpu_count() or 1) if workers is None else workers
+        self.workers = checks.integer("workers", workers, 1, 4096)
         self.executor, self.progress = executor, progress
 
-    def run(
+    def run[Key: Hashable](
         self, title: str, jobs: Mapping[Key, Job], on_done: Callable[[Key, Block], None]
     ) -> None:
         """Hand each job's block to `on_done`, in this thread, as it is finished."""
@@ -77,7 +76,7 @@ class Runner:
             else:
                 self._run_here(jobs, advance, on_done)
 
-    def _run_here(
+    def _run_here[Key: Hashable](
         self, jobs: Mapping[Key, Job], advance: Tick, on_done: Callable[[Key, Block], None]
     ) -> None:
         # Threads cannot speed up plain Python, and would hide it from a debugger and from Ctrl-C.
@@ -94,11 +93,7 @@ class Runner:
                 on_done(key, job.run(advance))
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _run_on_threads(
+def _run_on_threads[Key: Hashable](
     pool: Executor, jobs: Mapping[Key, Job], advance: Tick, on_done: Callable[[Key, Block], None]
 ) -> None:
     stopped = threading.Event()
@@ -121,7 +116,7 @@ def _run_on_threads(
         stopped.set()
 
 
-def _run_elsewhere(
+def _run_elsewhere[Key: Hashable](
     executor: Executor,
     jobs: Mapping[Key, Job],
     advance: Tick,
@@ -157,7 +152,7 @@ def _packed(player: Player) -> bytes:
         ) from None
 
 
-def _gather(
+def _gather[Key: Hashable](
     executor: Executor,
     tasks: Mapping[Key, Callable[[], Block]],
     on_done: Callable[[Key, Block], None],

@@ -49,7 +49,7 @@ def score(
     Scores
     """
     runner, chosen = Runner(workers, executor, progress), chosen_tasks(tasks)
-    envs = {task.name: prepared_env(task.id, task.settings) for task in chosen}
+    envs = {task.name: prepared_env(task.id, dict(task.settings)) for task in chosen}
     seats = _Seats(envs)
     if agents is None:
         seats.add_every_agent(chosen)
@@ -119,7 +119,7 @@ def _seat(agent: Any, label: str | None, env: gym.Env) -> Player | Exception:
         if player.kernel is None:  # it declares nothing, so only a first step can tell
             own_env, stepper = player.stepper(player.env)
             own_env.step(stepper.act(begin_episode(own_env, stepper, SEED, 0)))
-    except (MissingExtraError, OSError, MemoryError):
+    except MissingExtraError, OSError, MemoryError:
         raise
     except Exception as error:
         return error

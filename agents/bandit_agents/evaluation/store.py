@@ -41,7 +41,7 @@ class Store:
             stored = json.loads(self.record.read_bytes())
             if stored["format"] <= FORMAT:
                 return current_record(stored)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(f"{self.record} is not the record of a bandit-envs run.") from None
         raise InputError(f"{self.record} was written by a newer bandit-envs. Upgrade to read it.")
 
@@ -92,7 +92,7 @@ class Store:
                     np.load(file, allow_pickle=False) as arrays,
                 ):
                     blocks[key] = current_block(Block(**arrays))
-            except (FileNotFoundError, zipfile.BadZipFile, EOFError, ValueError):
+            except FileNotFoundError, zipfile.BadZipFile, EOFError, ValueError:
                 continue
         return blocks
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bandit_agents.evaluation.comparison import Comparison, prepared_env
 from bandit_agents.evaluation.scheduling import Runner
@@ -17,9 +17,7 @@ from bandit_envs import full_id
 from bandit_envs.core import checks
 from bandit_envs.core.random import seed_key
 from bandit_envs.errors import InputError
-
-if TYPE_CHECKING:
-    from bandit_agents.reports.grids import Sweep
+lazy from bandit_agents.reports.grids import Sweep
 
 MAX_POINTS = 10_000
 
@@ -38,7 +36,7 @@ def sweep(
     out: str | PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     **more_settings: Any,
-) -> "Sweep":
+) -> Sweep:
     """Compare agents at every point of a grid of settings. Every point is checked before any is run.
 
     Parameters
@@ -62,8 +60,6 @@ def sweep(
         `compare`'s summary. Its `attrs["title"]` names what all the points share, and its `plot()`
         draws it against the grid.
     """
-    from bandit_agents.reports.grids import Sweep
-
     if not isinstance(id, str):
         raise InputError("sweep takes an id, since it makes an env for each point.")
     twice = (settings or {}).keys() & more_settings.keys()

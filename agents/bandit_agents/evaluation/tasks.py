@@ -1,7 +1,7 @@
 """The fixed tasks of `score`, as tasks.toml defines them."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import resources
 from typing import Any
@@ -17,7 +17,7 @@ class Task:
     ----------
     id : str
     level : {"easy", "medium", "hard"}
-    settings : dict
+    settings : frozendict
         As `gym.make` and `train` take them.
     episodes : int
     reference : str
@@ -30,7 +30,7 @@ class Task:
 
     id: str
     level: str
-    settings: dict[str, Any]
+    settings: Mapping[str, Any]
     episodes: int
     reference: str
     reference_cost: float
@@ -45,7 +45,10 @@ class Task:
 _DEFINITION = tomllib.loads((resources.files(__package__) / "tasks.toml").read_text("utf-8"))
 VERSION: int = _DEFINITION["version"]
 SEED: int = _DEFINITION["seed"]
-TASKS = {task.name: task for task in (Task(**fields) for fields in _DEFINITION["tasks"])}
+_TASKS = (
+    Task(**task | {"settings": frozendict(task["settings"])}) for task in _DEFINITION["tasks"]
+)
+TASKS = frozendict({task.name: task for task in _TASKS})
 
 
 def chosen_tasks(selection: str | Iterable[str]) -> list[Task]:

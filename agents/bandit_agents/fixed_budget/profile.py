@@ -1,12 +1,10 @@
 """The profile of `FixedBudget-v0`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bandit_agents.best_arm.profile import PullProfile
 from bandit_agents.profile import shipped
-
-if TYPE_CHECKING:
-    from bandit_agents.learned.presets import Preset
+lazy from bandit_agents.learned.presets import Preset
 
 
 class FixedBudgetProfile(PullProfile):
@@ -20,9 +18,7 @@ class FixedBudgetProfile(PullProfile):
     def facts(self, problem: Any) -> dict[str, Any]:
         return super().facts(problem) | {"cost_scores_answer": True}
 
-    def preset(self, problem: Any) -> "Preset":
-        from bandit_agents.learned.presets import Preset
-
+    def preset(self, problem: Any) -> Preset:
         known = problem.known
         # Gaps between means are a fraction of an outcome's spread.
         unit = 1.0 if known.loss == "error" else known.family.unit / 8

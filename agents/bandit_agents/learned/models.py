@@ -10,6 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+lazy from stable_baselines3.common.save_util import json_to_data
+
 from bandit_envs.errors import InputError, require_extra
 
 #: Format 1 differs from 2 only in its learning curve, which averaged the training episodes that had ended.
@@ -47,8 +49,6 @@ def load_model(path: str | PathLike[str]) -> Any:
         Of the class that saved it, on the CPU.
     """
     require_extra("rl", "stable_baselines3", "Loading a model")
-    from stable_baselines3.common.save_util import json_to_data
-
     path = Path(path)
     if not path.is_file() and path.suffix != ".zip":
         path = path.with_name(f"{path.name}.zip")
@@ -58,7 +58,7 @@ def load_model(path: str | PathLike[str]) -> Any:
         policy = data["policy_class"]
     except FileNotFoundError:
         raise InputError(f"There is no model file {path}.") from None
-    except (zipfile.BadZipFile, KeyError, ValueError):
+    except zipfile.BadZipFile, KeyError, ValueError:
         raise InputError(f"{path} is not a saved stable-baselines3 model.") from None
     if data.get("trained_on", {}).get("format", FORMAT) > FORMAT:
         raise InputError(f"{path} was saved by a newer bandit-envs. Upgrade to load it.")

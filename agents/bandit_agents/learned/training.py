@@ -10,6 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+lazy from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
+
 from bandit_agents.learned.models import FORMAT, one_torch_thread
 from bandit_agents.options import plain_settings
 from bandit_agents.progress import progress_bar
@@ -24,6 +26,13 @@ from bandit_envs.drivers.unwrapping import (
 )
 from bandit_envs.errors import InputError, require_extra
 from bandit_envs.wrappers import FeaturePotential, shape_rewards
+lazy from bandit_agents.learned.batches import batch_of
+lazy from bandit_agents.learned.cloning import imitate
+lazy from bandit_agents.learned.curve import CostRecorder, DiscountSchedule, Progress
+lazy from bandit_agents.learned.options import algorithm_options, check_masks
+lazy from bandit_agents.learned.presets import preset_for
+lazy from bandit_agents.learned.starting import checked_start
+lazy from bandit_agents.learned.teachers import rule_to_clone, teacher_for
 
 MAX_ACTIONS = 20_000
 _ALGORITHMS = ("ppo", "a2c", "dqn")
@@ -115,14 +124,6 @@ def train(
         On Ctrl-C. It is a `KeyboardInterrupt` that holds the model so far, and says where it is saved.
     """
     require_extra("rl", "stable_baselines3", "Training")
-    from bandit_agents.learned.batches import batch_of
-    from bandit_agents.learned.cloning import imitate
-    from bandit_agents.learned.curve import CostRecorder, DiscountSchedule, Progress
-    from bandit_agents.learned.options import algorithm_options, check_masks
-    from bandit_agents.learned.presets import preset_for
-    from bandit_agents.learned.starting import checked_start
-    from bandit_agents.learned.teachers import rule_to_clone, teacher_for
-
     if isinstance(algorithm, str):
         name = checks.choice("algorithm", algorithm, _ALGORITHMS).upper()
         algorithm = getattr(importlib.import_module("stable_baselines3"), name)
@@ -213,8 +214,6 @@ def train(
 
 def _as_callbacks(callback: Any) -> list[Any]:
     """stable-baselines3 takes a plain function alone, but not in a list."""
-    from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
-
     if callback is None:
         return []
     if isinstance(callback, list | tuple):

@@ -6,7 +6,10 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
+
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from bandit_agents.live import standing
 from bandit_agents.live.events import MAX_BATCH, ending_events, pooled_events
@@ -16,10 +19,6 @@ from bandit_agents.live.store import ANSWER, ASK, Event, Store
 from bandit_agents.progress import progress_bar
 from bandit_envs.core import checks
 from bandit_envs.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
 
 _LOG = logging.getLogger("bandit_envs")
 
@@ -280,19 +279,17 @@ class Experiment:
             }
 
     @property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """By arm: its `state`, `outcomes`, `pending` trials, `mean`, and the `evidence` against it.
 
         Its `attrs` hold the `guarantee` and the `notes`.
         """
-        import pandas as pd
-
         status = self.status
         table = pd.DataFrame(status["arms"]).set_index("arm")
         table.attrs = {name: status[name] for name in ("guarantee", "notes")}
         return table
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The problem's picture of the outcomes that count so far, and the evidence."""
         with self._reading() as state:
             return standing.picture_of(state, self._names(state), self._setup.title)

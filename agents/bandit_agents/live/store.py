@@ -68,7 +68,7 @@ class Store:
         if not self._connections:
             connection = sqlite3.connect(
                 f"{self.address.as_uri()}?mode=rw",
-                _PATIENCE,
+                timeout=_PATIENCE,
                 isolation_level=None,
                 check_same_thread=False,
                 uri=True,

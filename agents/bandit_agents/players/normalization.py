@@ -32,7 +32,7 @@ class Normalizer:
             return cls(pickle.loads(Path(path).read_bytes()))
         except FileNotFoundError:
             raise InputError(f"There is no file {path}.") from None
-        except (pickle.UnpicklingError, EOFError):
+        except pickle.UnpicklingError, EOFError:
             raise InputError(f"{path} is not a file from VecNormalize.save.") from None
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+lazy from matplotlib import rcParams
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.ticker import LogLocator, NullFormatter
 
 from bandit_envs.core import checks
 from bandit_envs.errors import InputError
@@ -24,8 +27,6 @@ class Canvas:
     def __init__(
         self, ax: Any, count: int, size: tuple[float, float], columns: int | None = None
     ) -> None:
-        from matplotlib.axes import Axes
-
         self.is_users = ax is not None
         if ax is None:
             self.figure: Any = new_figure(*size)
@@ -79,8 +80,6 @@ def set_scale(
 
     If one of the `values` is 0, the axis is linear below the least of the others, and so shows it.
     """
-    from matplotlib.ticker import LogLocator, NullFormatter
-
     if not (by_default if is_log is None else is_log):
         return False
     use_scale, values = getattr(axis.axes, f"set_{axis.axis_name}scale"), list(values)
@@ -97,8 +96,6 @@ def set_scale(
 
 
 def _use_default_type(axes: Any) -> None:
-    from matplotlib import rcParams
-
     axes.xaxis.label.set_size(rcParams["axes.labelsize"])
     axes.yaxis.label.set_size(rcParams["axes.labelsize"])
     axes.title.set_size(rcParams["axes.titlesize"])

@@ -1,9 +1,11 @@
 """Pictures of results and of training."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.lines import Line2D
 
 from bandit_agents.reports.canvas import (
     HOPELESS,
@@ -25,15 +27,12 @@ from bandit_envs.rendering.figures import (
 )
 from bandit_envs.rendering.text import plot_text
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 Scales = tuple[bool | None, bool | None]
 
 
 def plot_results(
     results: Any, kind: str | None, bound: bool, ax: Any, logx: bool | None, logy: bool | None
-) -> "Figure":
+) -> Figure:
     """The figure of `Results.plot`."""
     panels: dict[str, Callable[[Any, Any, Scales], Entries]] = {"costs": _costs}
     if results.run["checkpoints"]:
@@ -68,7 +67,7 @@ def plot_results(
 
 def plot_curve(
     curve: dict[str, list[float]], learner: str, results: Any, ax: Any, scales: Scales
-) -> "Figure":
+) -> Figure:
     """A learning curve, against the levels of the agents in `results`."""
     # Where a player gives the answer, a low cost means nothing without its accuracy.
     has_room = ax is None or np.size(ax) > 1
@@ -133,8 +132,6 @@ def _marked(results: Any, label: str, separator: str = " ") -> str:
 
 
 def _agent_entries(results: Any) -> Entries:
-    from matplotlib.lines import Line2D
-
     return [(Line2D([], [], **style), _marked(results, label)) for label, style in _styled(results)]
 
 

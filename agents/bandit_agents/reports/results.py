@@ -4,10 +4,12 @@ import functools
 import itertools
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import scipy
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from bandit_agents.reports.blocks import COUNT, PER_EPISODE, Block, joined
 from bandit_agents.reports.intervals import Sample, accuracy_interval
@@ -20,10 +22,7 @@ from bandit_agents.reports.tables import (
 )
 from bandit_agents.reports.text import assignments, title
 from bandit_envs.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+lazy from bandit_agents.reports.plots import plot_results
 
 #: An agent exceeds delta when so many errors would otherwise have less than this chance.
 SURPRISE = 0.001
@@ -57,23 +56,19 @@ class Results:
         return title(run["id"], run["shown_settings"], run["episodes"], run["seed"])
 
     @functools.cached_property
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """A row for each agent, best first.
 
         Agents that err more than they may come last, the most accurate first. Before them come
         those with episodes cut off, whose true cost is unknown. Otherwise the least cost wins.
         """
-        import pandas as pd
-
         rows = {label: self._row(index) for index, label in enumerate(self.agents)}
         ranked = self._ranked(rows)
         return pd.DataFrame([rows[label] for label in ranked], pd.Index(ranked, name="agent"))
 
     @functools.cached_property
-    def episodes(self) -> "pd.DataFrame":
+    def episodes(self) -> pd.DataFrame:
         """A row for each agent and episode. `correct` is missing where no answer is due."""
-        import pandas as pd
-
         count, blocks = self.run["episodes"], self._blocks.values()
         columns = {
             name: np.concatenate([getattr(block, name) for block in blocks]) for name in PER_EPISODE
@@ -86,10 +81,8 @@ class Results:
         )
 
     @functools.cached_property
-    def curves(self) -> "pd.DataFrame":
+    def curves(self) -> pd.DataFrame:
         """Mean regret so far at a bounded number of steps, with its 95% band. Empty without a horizon."""
-        import pandas as pd
-
         rows = []
         for label, block in self._blocks.items():
             for step, sums in zip(self.run["checkpoints"], block.curve, strict=True):
@@ -101,10 +94,8 @@ class Results:
         )
 
     @functools.cached_property
-    def shares(self) -> "pd.DataFrame":
+    def shares(self) -> pd.DataFrame:
         """Each arm's mean share of an episode's pulls, beside the optimal one where that is known."""
-        import pandas as pd
-
         if "arms" not in self.facts:
             raise InputError("Shares of pulls are kept only for the problems that pull arms.")
         columns = {label: block.shares / len(block.cost) for label, block in self._blocks.items()}
@@ -112,7 +103,7 @@ class Results:
             columns["optimal share"] = self.facts["optimal_shares"]
         return pd.DataFrame(columns, index=pd.Index(self.facts["arms"], name="arm"))
 
-    def differences(self, baseline: str | None = None) -> "pd.DataFrame":
+    def differences(self, baseline: str | None = None) -> pd.DataFrame:
         """Paired differences in cost, agent less baseline, with 95% intervals.
 
         Parameters
@@ -125,8 +116,6 @@ class Results:
         pandas.DataFrame
             Indexed by agent and baseline.
         """
-        import pandas as pd
-
         ranked = list(self.summary.index)
         if baseline is None:
             pairs = list(itertools.combinations(ranked, 2))
@@ -153,7 +142,7 @@ class Results:
         ax: Any = None,
         logx: bool | None = None,
         logy: bool | None = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw the results.
 
         Parameters
@@ -172,8 +161,6 @@ class Results:
         -------
         matplotlib.figure.Figure
         """
-        from bandit_agents.reports.plots import plot_results
-
         return plot_results(self, kind, bound, ax, logx, logy)
 
     def to_latex(self, caption: str | None = None, label: str | None = None) -> str:

@@ -3,17 +3,15 @@
 import functools
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from bandit_agents.reports.printing import Printed, as_latex, as_markdown, as_text, places_for
 from bandit_agents.reports.results import Results, is_too_many
 from bandit_agents.reports.text import number, records, span
 from bandit_envs.rendering.text import printable
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _SCALE = "A score is the reference's cost over the agent's, so the best published rule has 1."
 _BROKEN = "† Too many episodes ended wrongly or were cut off, so the task earns nothing."
@@ -49,19 +47,17 @@ class Scores:
         return f"bandit-envs tasks, version {self.version}"
 
     @functools.cached_property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """A row for each task and agent, with the task as its index.
 
         Beside `agent`, `score` and `score_interval`, it has `mean_cost`, `std_error`, `interval`,
         `accuracy`, `truncated`, `breaks_delta`, `reference` and `reference_cost`.
         """
-        import pandas as pd
-
         rows = [row for task in self._tasks for row in _rows(task, self.results[task.name])]
         return pd.DataFrame(rows).set_index("task")
 
     @functools.cached_property
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """For each agent, its `mean_score` over so many `tasks`: those that it fits."""
         by_agent = self.table.groupby("agent", sort=False).score
         return by_agent.agg(mean_score="mean", tasks="size")

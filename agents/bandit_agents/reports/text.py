@@ -5,6 +5,11 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+lazy from rich.box import Box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
+
 from bandit_envs.registry import short_name
 from bandit_envs.rendering.terminal import for_output
 from bandit_envs.rendering.text import printable
@@ -53,11 +58,6 @@ def records(frame: Any) -> list[dict[str, Any]]:
 
 def table(columns: Mapping[str, Sequence[str]], left: int = 1) -> Lines:
     """Cells under their titles. The first `left` columns align left, and the rest right."""
-    from rich.box import Box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     rule_under_titles = Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)
     grid = Table(box=rule_under_titles, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for place, title in enumerate(columns):

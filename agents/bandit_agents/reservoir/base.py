@@ -7,6 +7,7 @@ from typing import Any
 from bandit_agents.profile import Profile
 from bandit_envs.errors import InputError
 from bandit_envs.reservoir.known import NEW_ARM, STAY
+lazy from bandit_agents.data.means import read_means
 
 #: The methods that make up a reservoir's rules, and those that make up a policy.
 RULES = ("start", "play", "draw_first_arm", "replace_arm", "play_once")
@@ -21,8 +22,6 @@ class OneArmProfile(Profile):
     def read_instance(
         self, path: str | PathLike[str], columns: Mapping[str, str] | None, encoding: str
     ) -> dict[str, Any]:
-        from bandit_agents.data.means import read_means
-
         means = read_means(path, columns, encoding)
         outside = means[~means.between(0, 1)]
         if len(outside):

@@ -1,7 +1,7 @@
 """The profile of the two problems of finding a good arm in a reservoir."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 
@@ -17,9 +17,8 @@ from bandit_agents.reservoir.thresholds import Threshold, expected_plays
 from bandit_envs.core import checks
 from bandit_envs.drivers.unwrapping import is_plain, problem_of
 from bandit_envs.reservoir.rules import Reservoir, ReservoirStreak
-
-if TYPE_CHECKING:
-    from bandit_agents.learned.presets import Preset
+lazy from bandit_agents.learned.policies import SortedArmsPolicy
+lazy from bandit_agents.learned.presets import Preset
 
 
 class ReservoirProfile(OneArmProfile):
@@ -32,10 +31,7 @@ class ReservoirProfile(OneArmProfile):
         plays = {name: make_agent(name, problem.known).expected_plays for name in names}
         return [*(name for name in names if plays[name] <= 100 * plays["optimal"]), "learned"]
 
-    def preset(self, problem: Any) -> "Preset":
-        from bandit_agents.learned.policies import SortedArmsPolicy
-        from bandit_agents.learned.presets import Preset
-
+    def preset(self, problem: Any) -> Preset:
         return Preset(
             steps=3_000_000 if problem.by_streak else 5_000_000,
             scale=5 / problem.typical_steps,

@@ -1,6 +1,6 @@
 """The profile of `ReservoirRegret-v0`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 
@@ -13,9 +13,8 @@ from bandit_envs.core import checks
 from bandit_envs.drivers.unwrapping import is_plain, problem_of
 from bandit_envs.reservoir.known import KnownReservoirRegret
 from bandit_envs.reservoir.regret import ReservoirRegret
-
-if TYPE_CHECKING:
-    from bandit_agents.learned.presets import Preset
+lazy from bandit_agents.learned.policies import SortedArmsPolicy
+lazy from bandit_agents.learned.presets import Preset
 
 
 class ReservoirRegretProfile(OneArmProfile):
@@ -25,10 +24,7 @@ class ReservoirRegretProfile(OneArmProfile):
         optimal = ["optimal"] if problem.horizon <= MAX_EXACT_HORIZON else []
         return [*optimal, "two-target", "m-run", "k-failure", "learned", "random"]
 
-    def preset(self, problem: Any) -> "Preset":
-        from bandit_agents.learned.policies import SortedArmsPolicy
-        from bandit_agents.learned.presets import Preset
-
+    def preset(self, problem: Any) -> Preset:
         good_cost = problem.horizon**0.5  # roughly, under a uniform prior
         return Preset(
             steps=4_000_000,

@@ -47,7 +47,7 @@ def play(env: Any, agents: Any = None, seed: int | None = None, **settings: Any)
     show(f"Seed {seed}. {task}\n{keys}")
     try:
         finished = _take_moves(env, keys)
-    except (EOFError, KeyboardInterrupt):
+    except EOFError, KeyboardInterrupt:
         finished = False
     if not finished:
         show("\nLeft before the end.")
@@ -56,7 +56,9 @@ def play(env: Any, agents: Any = None, seed: int | None = None, **settings: Any)
     show(f"\n{state.text(True)}\n\nOn the same instance, in {problem.cost_name}:")
     episodes = compare(env, players, 1, seed, shuffle=False).episodes
     scores = [_Score("you", state.cost, state.correct, not state.terminated)]
-    scores += map(_Score, episodes.agent, episodes.cost, episodes.correct, episodes.truncated)
+    scores += map(
+        _Score, episodes.agent, episodes.cost, episodes.correct, episodes.truncated, strict=True
+    )
     scores.sort(key=lambda score: (problem.has_answer and not score.correct, score.cost))
     for score in scores:
         line = f"  {printable(score.name):<20} {score.cost:>10.6g}  {_verdict(score, problem)}"

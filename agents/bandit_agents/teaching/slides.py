@@ -1,14 +1,13 @@
 """Plots that fill a lesson's page, in type that can be read from the back of a room."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.figure import Figure
 
 from bandit_envs.rendering.figures import label_axes, legend_below, new_figure
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
-
-def new_slide(*panels: tuple[str, str, str]) -> tuple["Figure", list[Any]]:
+def new_slide(*panels: tuple[str, str, str]) -> tuple[Figure, list[Any]]:
     """A figure and its axes, side by side, from the x label, y label and title of each."""
     figure = new_figure(10.4, 4.1)
     row = list(figure.subplots(1, len(panels), squeeze=False)[0])
@@ -20,7 +19,7 @@ def new_slide(*panels: tuple[str, str, str]) -> tuple["Figure", list[Any]]:
     return figure, row
 
 
-def with_legend(figure: "Figure") -> "Figure":
+def with_legend(figure: Figure) -> Figure:
     """The figure, with all that was given a label named once, below the axes."""
     artists: dict[str, Any] = {}
     for axes in figure.axes:

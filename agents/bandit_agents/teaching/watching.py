@@ -7,6 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+lazy from PIL import Image
+lazy from rich.columns import Columns
+lazy from rich.console import Console
+lazy from rich.panel import Panel
+lazy from rich.text import Text
+
 from bandit_agents.catalog import profile_of
 from bandit_agents.evaluation.comparison import prepared_env
 from bandit_agents.evaluation.scheduling import jobs_for
@@ -127,11 +133,6 @@ def watch(
 
 
 def _side_by_side(states: dict[str, Any], reveal: bool) -> str:
-    from rich.columns import Columns
-    from rich.console import Console
-    from rich.panel import Panel
-    from rich.text import Text
-
     panels = [
         Panel(Text(for_output(state.text(reveal))), title=Text(for_output(printable(label))))
         for label, state in states.items()
@@ -143,8 +144,6 @@ def _side_by_side(states: dict[str, Any], reveal: bool) -> str:
 
 
 def _images(scenes: Iterator[tuple[dict[str, Any], bool]], advance: Any) -> Iterator[Any]:
-    from PIL import Image
-
     for states, reveal in scenes:
         columns = min(len(states), 2)
         rows = math.ceil(len(states) / columns)

@@ -3,7 +3,7 @@
 import functools
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +14,8 @@ from bandit_envs.core.kernels.kernel import Kernel, followers_of, move_out
 from bandit_envs.core.kernels.layout import Array, Layout, kind_of
 from bandit_envs.core.kernels.memory import Address, Memory
 
-K = TypeVar("K", bound=Kernel)
 
-
-class Batch(Memory, Generic[K]):
+class Batch[K: Kernel](Memory):
     """Independent copies of a kernel. Running them never changes the kernel itself.
 
     A later assignment to the kernel reaches every copy, if it fits the field.
@@ -81,7 +79,7 @@ class Batch(Memory, Generic[K]):
         """
         return functools.partial(compiled(function, self, *examples), self.address)
 
-    def renewed(self) -> "Batch[K]":
+    def renewed(self) -> Batch[K]:
         """A batch of the kernel as it is now, whose copies keep their state in all other fields."""
         fresh = Batch(self.template, self.count)
         changed = tuple(f"{path}." for path in self._outgrown_paths)
@@ -129,7 +127,7 @@ class Batch(Memory, Generic[K]):
         self.is_outgrown = True
 
 
-class Residence(Batch[K]):
+class Residence[K: Kernel](Batch[K]):
     """One copy of a kernel that *is* the kernel: its attributes read and write this memory.
 
     An assignment that does not fit makes them ordinary attributes again, and ends the residence.

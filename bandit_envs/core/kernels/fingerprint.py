@@ -10,7 +10,7 @@ import hashlib
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from bandit_envs.core.kernels.marks import is_helper, options_of
 from bandit_envs.core.kernels.origins import is_library_module, is_our_module, is_users, module_of
 
 _QUICK_BYTES = 2**16  # a larger table takes too long to compare at every step
-_MISSING = object()
+_MISSING = sentinel("_MISSING")
 
 
 def fingerprint(*values: object) -> str:
@@ -67,7 +67,7 @@ class Readings:
         for table, contents in self._tables:
             if table.tobytes() != contents:
                 return False
-        return all(map(operator.is_, map(operator.call, self._readers), self._values))
+        return all(map(operator.is_, map(operator.call, self._readers), self._values, strict=True))
 
 
 class Survey:
@@ -96,6 +96,8 @@ class Survey:
         self, *values: object, classes: Iterable[type] = (), members: Iterable[str] = ()
     ) -> None:
         self._classes = tuple(classes)
+        # Members that no compiled code names may be plain Python, whose imports should stay lazy.
+        self._loads_imports = not members
         self.has_users_code = any(map(is_users, self._classes))
         self.quick, self._others = Readings(), Readings()
         self._seen: set[object] = set()
@@ -174,7 +176,13 @@ class Survey:
         yield from self._describe_members(attributes)
 
     def _look_up(self, namespace: dict[str, Any], names: Iterable[str]) -> list[Any]:
-        readings = self._others if is_our_module(namespace.get("__name__") or "") else self.quick
+        is_ours = is_our_module(namespace.get("__name__") or "")
+        readings = self._others if is_ours else self.quick
+        for name in names if self._loads_imports and not is_ours else ():
+            if isinstance(
+                namespace.get(name), LazyImportType
+            ):  # as Python would, but Numba does not
+                namespace[name] = namespace[name].resolve()
         return [readings.take(partial(namespace.get, name)) for name in names if name in namespace]
 
     def _describe_members(self, names: Iterable[str]) -> Iterator[str]:
@@ -223,7 +231,7 @@ def _names_in(code: CodeType, exactly: bool) -> tuple[list[str], list[str]]:
     if exactly:
         steps = list(dis.get_instructions(code))
         global_names = [step.argval for step in steps if step.opname == "LOAD_GLOBAL"]
-        attributes = [step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")]
+        attributes = [step.argval for step in steps if step.opname == "LOAD_ATTR"]
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             inner_globals, inner_attributes = _names_in(constant, exactly)

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, TypeVar
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any
 
 _ANY_ORDER = ("contract", "nsz", "reassoc")  # LLVM's names for the liberties that SIMD needs
 
@@ -12,7 +10,7 @@ _ANY_ORDER = ("contract", "nsz", "reassoc")  # LLVM's names for the liberties th
 IN_PYTHON = object()
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call a plain function. Python can still call it too.
 
     Parameters
@@ -29,7 +27,7 @@ def helper(function: F) -> F:
     return function
 
 
-def outlined(function: F) -> F:
+def outlined[F: Callable[..., Any]](function: F) -> F:
     """Mark a long or rarely used function, which is better called than copied into its callers.
 
     Parameters
@@ -46,7 +44,7 @@ def outlined(function: F) -> F:
     return function
 
 
-def vectorised(function: F) -> F:
+def vectorised[F: Callable[..., Any]](function: F) -> F:
     """Mark a function whose sums and products may be reordered, so that its loops use SIMD.
 
     Parameters

@@ -5,7 +5,7 @@ import functools
 import inspect
 import numbers
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from bandit_envs.core.kernels.origins import (
     is_users,
@@ -16,13 +16,11 @@ from bandit_envs.core.kernels.origins import (
     refusal,
 )
 
-C = TypeVar("C", bound=type)
-
 #: The base classes, each with the names that only it may assign or define.
 _RESERVED: dict[type, frozenset[str]] = {}
 
 
-def reserve_names(*, leaving: str) -> Callable[[C], C]:
+def reserve_names[C: type](*, leaving: str) -> Callable[[C], C]:
     """Reserve a base class's methods, and all that its `__init__` assigns, against users' code.
 
     Parameters

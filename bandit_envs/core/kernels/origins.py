@@ -57,7 +57,7 @@ def place_of_class(cls: type) -> Place | None:
     """The first line of a class or, if its source cannot be read, of its first method."""
     try:
         return Place(inspect.getfile(cls), inspect.getsourcelines(cls)[1])
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return next(map(place_of_function, _users_methods(cls)), None)
 
 

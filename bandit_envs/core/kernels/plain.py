@@ -21,7 +21,7 @@ def _lenient(strict: Callable[..., float], fallback: np.ufunc) -> Callable[..., 
     def function(*args: float) -> float:
         try:  # first, since NumPy's last digit may differ from compiled code's
             return np.float64(strict(*args))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return fallback(*map(float, args))
 
     return function

@@ -1,7 +1,7 @@
 """The copies in a batch's memory, as Python objects."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from bandit_envs.core.kernels.kernel import Kernel, attributes_of, home_of, move
 from bandit_envs.core.kernels.layout import Array, Layout, assignment_fault
 from bandit_envs.core.kernels.memory import Memory
 from bandit_envs.core.kernels.origins import place_of_assignment, refusal
-
-K = TypeVar("K")
 
 
 class Numbers:
@@ -87,7 +85,7 @@ def move_template_in(memory: Memory) -> None:
     _build(memory, 0, memory.template, move_in, Numbers)
 
 
-def nth(first: K, index: int) -> K:
+def nth[K](first: K, index: int) -> K:
     """Another copy in the same batch, for compiled functions that step many.
 
     Parameters

@@ -68,7 +68,7 @@ def lucb_rival(family, totals, counts, round_number):
             )
         )
 
-    uppers = np.array(list(map(upper, totals / counts, counts)))
+    uppers = np.array(list(map(upper, totals / counts, counts, strict=True)))
     uppers[np.argmax(totals / counts)] = -np.inf
     return uppers
 

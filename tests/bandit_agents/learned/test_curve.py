@@ -94,6 +94,6 @@ def test_measuring_changes_nothing_that_is_learned():
     )
     assert often.learning_curve["steps"] == list(range(1024, 8193, 1024))
     assert points(rarely) == points(often)[-1:]
-    assert all(map(torch.equal, rarely.policy.parameters(), often.policy.parameters()))
+    assert all(map(torch.equal, rarely.policy.parameters(), often.policy.parameters(), strict=True))
     with pytest.raises(InputError, match="curve_points must be at least 1"):
         train("CondorcetDuel", curve_points=0)

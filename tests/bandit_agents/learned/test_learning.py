@@ -58,7 +58,7 @@ def test_sb3s_own_algorithms_plug_in(name, algorithm):
     before = [weights.clone() for weights in model.policy.parameters()]
     callback = EvalCallback(held_out, eval_freq=20, n_eval_episodes=4, verbose=0)
     model.learn(160, callback)
-    assert not all(map(torch.equal, before, model.policy.parameters()))
+    assert not all(map(torch.equal, before, model.policy.parameters(), strict=True))
     assert callback.best_mean_reward > -np.inf
     # `evaluate_policy` must report the env's own return, which is replayed here by hand.
     held_out.seed(20)
@@ -142,7 +142,7 @@ def test_training_repeats_and_a_saved_model_plays_alike_in_a_new_process(duel_mo
     first, second = (
         train("CondorcetDuel", 3, steps=2000).policy.state_dict().values() for _ in "ab"
     )
-    assert all(map(torch.equal, first, second))
+    assert all(map(torch.equal, first, second, strict=True))
     duel_model.save(tmp_path / "model.zip")
     code = "import sys, bandit_agents as b\n"
     code += "print(b.compare('BradleyTerryDuel', sys.argv[1:], 300).episodes.cost.tolist())"

@@ -118,7 +118,7 @@ def test_ctrl_c_keeps_the_model_so_far(cli, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt, match="Stopped after 128 steps") as stop:
         train("CondorcetDuel", 0, n_envs=2, clone=False)
     saved, kept = load_model(stop.value.path), stop.value.model
-    assert all(map(torch.equal, saved.policy.parameters(), kept.policy.parameters()))
+    assert all(map(torch.equal, saved.policy.parameters(), kept.policy.parameters(), strict=True))
     assert saved.trained_on["id"] == "bandit_envs/CondorcetDuel-v0"
 
     command = "train", "CondorcetDuel", "--steps", 5000, "--out", tmp_path / "model.zip"

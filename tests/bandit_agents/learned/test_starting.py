@@ -25,7 +25,7 @@ def test_training_begins_with_the_models_weights_and_leaves_them_alone(small):
     assert have_same_weights(train("CondorcetDuel", 1, learning_rate=0.0, **options), small)
     moved = train("CondorcetDuel", 1, **options)
     assert not have_same_weights(moved, small)
-    assert all(map(torch.equal, before.values(), small.policy.state_dict().values()))
+    assert all(map(torch.equal, before.values(), small.policy.state_dict().values(), strict=True))
     assert (small.policy_kwargs["layout"]["n_arms"], moved.action_space.n) == (5, 9)
     assert not moved.policy.layout["masks"]["self_duels"]
     assert moved.trained_on["start"] == small.trained_on

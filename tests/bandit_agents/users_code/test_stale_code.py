@@ -116,6 +116,34 @@ def test_an_edit_between_processes_is_noticed(tmp_path, definition, use):
 
 
 @pytest.mark.slow
+def test_lazy_imports_compile_and_load_only_what_compiled_code_names(tmp_path):
+    code = """
+lazy import math
+lazy import sizes
+lazy import not_installed
+lazy from sizes import SIZE, double
+from bandit_agents import Agent
+
+class Lazy(Agent):
+    def choose(self):
+        return double(SIZE) + sizes.SIZE + int(math.sqrt(4.0))
+
+    def report(self):
+        return not_installed.plot()
+
+print(Lazy("CondorcetDuel").ask())
+"""
+    (tmp_path / "mine.py").write_text(code)
+    for size in (1, 2):
+        (tmp_path / "sizes.py").write_text(
+            f"from bandit_envs.core.kernels import helper\nSIZE = {size}\n"
+            "@helper\ndef double(x):\n    return 2 * x"
+        )
+        done = python("import mine", cwd=tmp_path, PYTHONDONTWRITEBYTECODE=1)
+        assert int(done.stdout) == 3 * size + 2
+
+
+@pytest.mark.slow
 def test_python_methods_may_use_any_library():
     import matplotlib.pyplot as plt
     import pandas as pd

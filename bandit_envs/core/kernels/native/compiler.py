@@ -83,7 +83,7 @@ def _compile(function: Any, signature: tuple[Any, ...], digest: str, nogil: bool
     with event.install_listener("numba:compile", _Notice()):
         try:
             dispatcher.compile(signature)
-        except (OSError, EOFError, pickle.UnpicklingError):  # a full disk or a damaged cache
+        except OSError, EOFError, pickle.UnpicklingError:  # a full disk or a damaged cache
             if not dispatcher.overloads:
                 dispatcher = new_dispatcher(function, digest, **options)
                 dispatcher.compile(signature)
