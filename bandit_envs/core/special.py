@@ -43,14 +43,15 @@ def simd_exp(x: float) -> float:
 
 @helper
 def simd_log(x: float) -> float:
-    """ln(x) to 12 places, for a normal x above 0, in a form that loops can vectorise."""
+    """ln(x) to 13 digits, for a normal x above 0, in a form that loops can vectorise."""
     bits = np.float64(x).view(np.int64)
     power = (bits - _ROOT_HALF_BITS) >> 52
     scaled = np.int64(bits - (power << 52)).view(np.float64)  # within a factor sqrt(2) of 1
     s = (scaled - 1) / (scaled + 1)
     r = s * s
-    series = 1 + r * (1 / 3 + r * (1 / 5 + r * (1 / 7 + r * (1 / 9 + r * (1 / 11 + r / 13)))))
-    return 2 * s * series + power * 0.6931471805599453
+    tail = 1 / 9 + r * (1 / 11 + r * (1 / 13 + r / 15))
+    series = 1 + r * (1 / 3 + r * (1 / 5 + r * (1 / 7 + r * tail)))
+    return float(np.int32(power) * 0.6931471805599453 + 2 * s * series)
 
 
 @helper

@@ -18,7 +18,7 @@ _TWINS = ("ReservoirStreak", "BradleyTerryDuel", "GeneralDuel")
 #: In place of the default and the large settings, for agents that refuse those.
 _OWN_SETTINGS: dict[tuple[str, str], tuple[dict[str, Any], dict[str, Any]]] = {
     ("Bandit", "optimal"): ({"n_arms": 2}, {"n_arms": 2, "horizon": 200}),
-    ("BestArm", "race"): ({"stopping": "agent"}, LARGE["BestArm"] | {"stopping": "agent"}),
+    ("BestArm", "race"): ({"stopping": "agent"}, {"stopping": "agent", "n_arms": 80}),
 }
 
 

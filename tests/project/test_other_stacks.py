@@ -18,10 +18,8 @@ EXAMPLES = re.findall(r"^```python\n(.*?)^```", PAGE, re.M | re.S)
 
 @pytest.fixture(scope="module")
 def libraries(tmp_path_factory):
-    folder, pinned = (
-        tmp_path_factory.mktemp("libraries"),
-        Path(__file__).parent / "other-stacks.txt",
-    )
+    folder = tmp_path_factory.mktemp("libraries")
+    pinned = Path(__file__).parent / "other-stacks.txt"
     options = "--quiet", "--no-deps", "--no-compile", "--target", folder, "--requirement", pinned
     subprocess.run([sys.executable, "-m", "pip", "install", *options], check=True)
     return folder

@@ -11,22 +11,9 @@ from bandit_agents.bradley_terry.priors import Prior, StudentPrior
 from bandit_agents.bradley_terry.schedule import Schedule
 from bandit_envs.core.kernels import Kernel, helper, outlined, shared, vectorised
 from bandit_envs.core.random import Stream
+from bandit_envs.core.special import simd_log
 
-_SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _LONGEST_SHIFT = 25.0
-
-
-@helper
-def simd_log(x: float) -> float:
-    """ln(x) to 13 digits, for a positive normal float, in a form that loops can vectorise."""
-    bits = np.float64(x).view(np.int64)
-    power = (bits - _SQRT_HALF_BITS) >> 52
-    mantissa = np.int64(bits - (power << 52)).view(np.float64)
-    s = (mantissa - 1) / (mantissa + 1)
-    ss = s * s
-    tail = 1 / 9 + ss * (1 / 11 + ss * (1 / 13 + ss / 15))
-    series = 1 + ss * (1 / 3 + ss * (1 / 5 + ss * (1 / 7 + ss * tail)))
-    return float(np.int32(power) * 0.6931471805599453 + 2 * s * series)
 
 
 class GroupMoves(Kernel):

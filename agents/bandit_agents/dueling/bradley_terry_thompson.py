@@ -74,8 +74,10 @@ class GibbsSampler(Kernel):
         """Add the latent times of some single games to the chain's rates."""
         strengths, rates, waits = self.chain.strengths, self.chain.rates, self.waits
         singles = self.singles[first:]
+        for game in range(count):  # apart, the loops are short enough for their turns to overlap
+            waits[game] = 1 - keyed_uniform(key, game)
         for game in range(count):
-            waits[game] = -simd_log(1 - keyed_uniform(key, game))
+            waits[game] = -simd_log(waits[game])
         for game in range(count):
             low, high = singles[game, 0], singles[game, 1]
             latent = waits[game] / (strengths[low] + strengths[high])

@@ -179,9 +179,8 @@ class Survey:
         is_ours = is_our_module(namespace.get("__name__") or "")
         readings = self._others if is_ours else self.quick
         for name in names if self._loads_imports and not is_ours else ():
-            if isinstance(
-                namespace.get(name), LazyImportType
-            ):  # as Python would, but Numba does not
+            # Python would load a lazy import on first use, but Numba does not.
+            if isinstance(namespace.get(name), LazyImportType):
                 namespace[name] = namespace[name].resolve()
         return [readings.take(partial(namespace.get, name)) for name in names if name in namespace]
 

@@ -1,12 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import sparse, special, stats
 
 from bandit_agents.bradley_terry import fit
-from bandit_agents.bradley_terry.moves import simd_log
 from tests.support import assert_near, python
 
 ELO = 400 / np.log(10)
@@ -92,11 +89,6 @@ def test_a_pecking_order_with_no_upset_stays_finite():
     table = fit(np.triu(np.full((100, 100), 20), 1), seed=0, draws=400).table
     assert table.index.tolist() == list(range(100))
     assert np.isfinite(table.rating_interval.tolist()).all()
-
-
-@given(st.floats(1e-300, 1e300))
-def test_the_vectorised_logarithm(x):
-    assert simd_log(x) == pytest.approx(np.log(x), rel=1e-13, abs=1e-13)
 
 
 def test_the_agents_sampler_imports_neither_pandas_nor_scipys_numerics():

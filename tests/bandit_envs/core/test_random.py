@@ -144,7 +144,11 @@ def test_tail_probabilities_match_scipys(a, b, z):
         special.log_normal_tails(z * 9), reference.log_ndtr([z * 9, -z * 9]), 1e-9, 1e-300
     )
     assert special.log_gamma(a) == pytest.approx(reference.gammaln(a), 1e-11, 1e-11)
-    assert special.simd_log(np.exp(80 * z)) == pytest.approx(80 * z, 1e-14, 2e-12)
     for x in (a, round(a)):
         assert special.xlogx(float(x)) == pytest.approx(reference.xlogy(x, x), 1e-15)
     assert special.simd_exp(80 * z) == pytest.approx(np.exp(80 * z), 1e-12, 0)
+
+
+@given(st.floats(1e-300, 1e300))
+def test_the_vectorised_logarithm(x):
+    assert special.simd_log(x) == pytest.approx(np.log(x), rel=1e-13, abs=1e-13)
