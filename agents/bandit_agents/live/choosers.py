@@ -98,8 +98,8 @@ class Rehearsal:
     The agent itself never learns of a guess.
     """
 
-    def __init__(self, agent: Batch[Agent], is_discrete: bool) -> None:
-        self.is_discrete = is_discrete
+    def __init__(self, agent: Batch[Agent], rounds_guesses: bool) -> None:
+        self.rounds_guesses = rounds_guesses
         self.twin = twin = Batch(agent.template)
         self.fields = [(twin.field(path), agent.field(path)) for path in agent.paths()]
         self._choose, self._tell = twin.bind(_choose), twin.bind(_tell, 0, 0.0)
@@ -114,10 +114,10 @@ class Rehearsal:
         self.remainders: dict[int, float] = {}
 
     def suppose(self, actions: Sequence[int]) -> None:
-        """Tell a guess for each trial. Whole outcomes are rounded so that their mean is kept."""
+        """Tell a guess for each trial. Any rounding keeps their mean."""
         for action in actions:
             guess = self.expected(action)
-            if self.is_discrete:
+            if self.rounds_guesses:
                 guess, self.remainders[action] = divmod(guess + self.remainders.get(action, 0.5), 1)
             self._tell(action, float(guess))
 

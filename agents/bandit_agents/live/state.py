@@ -7,6 +7,7 @@ from typing import Any
 
 import gymnasium as gym
 
+from bandit_agents.best_arm.base import ArmAgent
 from bandit_agents.live.choosers import Chooser, CompiledChooser, ObservingChooser, Rehearsal
 from bandit_agents.live.problems import Live, LiveBestArm, LiveReservoirRegret
 from bandit_agents.live.store import ANSWER, ASK, CANCEL, POOL, TELL, Event
@@ -233,7 +234,9 @@ class State:
     def rehearsal(self) -> Rehearsal:
         """Made on first use, since many experiments never need one."""
         assert isinstance(self.chooser, CompiledChooser)
-        return Rehearsal(self.chooser.agent, self.family in ("bernoulli", "poisson"))
+        agent, is_discrete = self.chooser.agent, self.family in ("bernoulli", "poisson")
+        # These go by sums of outcomes. Rounding would show them leaders among equal arms.
+        return Rehearsal(agent, is_discrete and not isinstance(agent.template, ArmAgent))
 
     def uncounted_actions(self, start: int) -> list[int]:
         """The actions of the trials from `start` on that the agent has yet to hear of."""

@@ -144,6 +144,17 @@ def test_a_large_batch_is_spread_and_then_leans_to_the_best(tmp_path, id, agent,
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("agent", ["learned", "eb-tci", "track-and-stop"])
+@pytest.mark.parametrize("family", ["bernoulli", "poisson"])
+def test_every_batch_before_the_first_outcome_reaches_every_arm(tmp_path, agent, family):
+    arms = list("abcdefgh")
+    experiment = create(tmp_path, arms=arms, agent=agent, family=family)
+    for _ in range(5):
+        shares = Counter(trial.arms[0] for trial in experiment.ask(160))
+        assert min(shares[arm] for arm in arms) > 160 / len(arms) / 2
+
+
+@pytest.mark.slow
 def test_an_agent_that_tests_for_itself_stops_while_trials_are_pending(tmp_path):
     experiment, judge = create(tmp_path, agent="eb-tci", **STOPS), coins([0.1, 0.9, 0.2])
     batch = experiment.ask(600)
