@@ -132,6 +132,11 @@ class CallsSuper(Mine):
         return super().choose()  # wrong
 
 
+class UsesAGenerator(Mine):
+    def choose(self):
+        return sum(arm for arm in range(2))  # wrong
+
+
 class NeverChooses(Agent):  # wrong
     pass
 
@@ -155,6 +160,7 @@ class SwapsItsMethod(Mine):
         (LearnsLess, "does not fit a call with 3 arguments"),
         slow(ForgetsToReturn, "ended without returning a whole number"),
         slow(CallsSuper, "cannot call super"),
+        slow(UsesAGenerator, "cannot use a generator expression"),
         slow(NeverChooses, "needs a method choose"),
         slow(SwapsItsMethod, "cannot use SwapsItsMethod's 'pick'"),
     ],

@@ -19,7 +19,8 @@ _ALLOCATES = (
 _REWORDINGS = {
     r"NRT required|Only accept returning of array|requires NRT": _ALLOCATES,
     r"compiler re-entrant": "Compiled code cannot call itself. Use a loop.",
-    r"Untyped global name 'super'": "Compiled code cannot call super().",
+    r"yield in a closure": "Compiled code cannot use a generator expression. Use a loop.",
+    r"LOAD_SUPER_ATTR|Untyped global name 'super'": "Compiled code cannot call super().",
     r"Untyped global name 'breakpoint'": "To stop at a breakpoint, set NUMBA_DISABLE_JIT=1.",
     r"Untyped global name '(\w+)'.*<class 'function'>": (
         r"To call \1 from compiled code, mark it with bandit_envs.core.kernels.helper."
