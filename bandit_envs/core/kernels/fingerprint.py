@@ -178,11 +178,13 @@ class Survey:
     def _look_up(self, namespace: dict[str, Any], names: Iterable[str]) -> list[Any]:
         is_ours = is_our_module(namespace.get("__name__") or "")
         readings = self._others if is_ours else self.quick
-        for name in names if self._loads_imports and not is_ours else ():
+        present = [name for name in names if name in namespace]
+        if self._loads_imports and not is_ours:
             # Python would load a lazy import on first use, but Numba does not.
-            if isinstance(namespace.get(name), LazyImportType):
-                namespace[name] = namespace[name].resolve()
-        return [readings.take(partial(namespace.get, name)) for name in names if name in namespace]
+            for name in present:
+                if isinstance(namespace[name], LazyImportType):
+                    namespace[name] = namespace[name].resolve()
+        return [readings.take(partial(namespace.get, name)) for name in present]
 
     def _describe_members(self, names: Iterable[str]) -> Iterator[str]:
         for name in names:
